@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+SOURCES := $(shell find custom_ops_cpp -type f -not -name '*.pyc')
+CPP_SOURCES := $(shell find custom_ops_cpp tests models -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+# An editable install that keeps its build folder, so that only what changed is compiled again.
+INSTALL := $(PIP) --no-build-isolation -C build-dir=build/cmake -C cmake.define.ONNX_OPS_WERROR=ON
+
+.PHONY: build demo test test-all bench lint format
+
+build: $(VENV)/.built
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) scikit-build-core py-rattler cmake ninja
+	touch $@
+
+$(VENV)/.built: $(VENV)/.created pyproject.toml $(SOURCES)
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
+	$(INSTALL) -e '.[$*]'
+	touch $@
+
+demo: build $(VENV)/.extra-demo
+	$(BIN)/python -m models.demo $(ARGS)
+
+test: build $(VENV)/.extra-test
+	$(BIN)/pytest -q -m 'not slow' $(ARGS)
+
+test-all: build $(VENV)/.extra-test
+	$(BIN)/pytest -q $(ARGS)
+
+bench: build $(VENV)/.extra-test
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: build $(VENV)/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(CPP_SOURCES)
+	rm -rf build/typing && mkdir -p build/typing
+	cp -rp onnx_ops build/typing/ && cp -rp converters build/typing/onnx_ops/
+	cd build/typing && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml \
+		--cache-dir ../mypy onnx_ops ../../benchmarks ../../models
+
+format: $(VENV)/.extra-lint
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+	$(BIN)/clang-format -i $(CPP_SOURCES)

@@ -1,0 +1,24 @@
+// For `*.simd.cc` files alone, which the build compiles once per instruction set.
+//
+// Keep all but the entry points in an unnamed namespace, or the copies collide at link time. Define
+// no global that needs a constructor: it would run at load time, on any processor.
+#pragma once
+
+#include <xsimd/xsimd.hpp>
+
+#include "core/isa.h"
+
+namespace onnx_ops {
+
+#if defined(__AVX512BW__)
+constexpr Isa kIsa = Isa::kAvx512;
+#elif defined(__AVX2__)
+constexpr Isa kIsa = Isa::kAvx2;
+#else
+constexpr Isa kIsa = Isa::kBaseline;
+#endif
+
+template <class T>
+using Batch = xsimd::batch<T, xsimd::default_arch>;
+
+}  // namespace onnx_ops
