@@ -1,0 +1,1 @@
+"""Times our operators beside their peers: `python -m benchmarks --help`."""

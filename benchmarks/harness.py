@@ -1,0 +1,107 @@
+"""What a benchmark suite is made of, and how it is timed.
+
+A suite is a module `bench_NAME.py` with `cases(settings) -> Iterator[Case]`.
+"""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+import onnx_ops
+
+Work = Callable[[], Any]
+# Makes the work to time. Called only if the case is selected, so set-up belongs inside it.
+Contender = Callable[[], Work]
+
+
+@dataclass(frozen=True)
+class Settings:
+    threads: int = 2
+    instruction_set: str | None = None
+    seconds: float = 0.15
+
+    def session(self, model: onnx.ModelProto, feeds: Mapping[str, np.ndarray]) -> Work:
+        """Return one run of a model with the library."""
+        options = self.options()
+        if self.instruction_set:
+            options.add_session_config_entry("onnx_ops.instruction_set", self.instruction_set)
+        session = onnx_ops.InferenceSession(model, options)
+        return lambda: session.run(None, feeds)
+
+    def stock_session(self, model: onnx.ModelProto, feeds: Mapping[str, np.ndarray]) -> Work:
+        """Return one run of a model on onnxruntime alone."""
+        session = onnxruntime.InferenceSession(
+            model.SerializeToString(), self.options(), ["CPUExecutionProvider"]
+        )
+        return lambda: session.run(None, feeds)
+
+    def options(self) -> onnxruntime.SessionOptions:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.threads
+        return options
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ours: Contender
+    peers: Mapping[str, Contender] = field(default_factory=dict)
+    # What the machine could do at best, such as a copy of the input.
+    limit: Contender | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """Median milliseconds."""
+
+    suite: str
+    name: str
+    ours: float
+    peers: dict[str, float]
+    limit: float | None
+
+    @property
+    def speedup(self) -> float | None:
+        return min(self.peers.values()) / self.ours if self.peers else None
+
+
+def copy_of(array: np.ndarray) -> Contender:
+    """The copy limit: one thread's `memcpy` into memory that is already mapped."""
+
+    def prepare() -> Work:
+        destination = array.copy()
+        return lambda: np.copyto(destination, array)
+
+    return prepare
+
+
+def median_milliseconds(contender: Contender, seconds: float) -> float:
+    # Lets the last library's threads stop spinning.
+    time.sleep(0.05)
+    work = contender()
+    work()
+    times: list[float] = []
+    spent = 0.0
+    while spent < seconds or (len(times) < 5 and spent < 10 * seconds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+        spent += times[-1]
+    return 1000 * statistics.median(times)
+
+
+def measure(suite: str, case: Case, seconds: float, with_peers: bool = True) -> Result:
+    peers = case.peers if with_peers else {}
+    return Result(
+        suite,
+        case.name,
+        median_milliseconds(case.ours, seconds),
+        {name: median_milliseconds(peer, seconds) for name, peer in peers.items()},
+        median_milliseconds(case.limit, seconds) if case.limit else None,
+    )

@@ -1,0 +1,1 @@
+"""Functions that add one operation to a `Graph`."""

@@ -1,0 +1,1 @@
+"""Rewrites of a whole model, in place. `pipeline.finalize` runs them in order."""

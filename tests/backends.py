@@ -1,0 +1,56 @@
+"""Ways to build and run a model in a test."""
+
+from dataclasses import dataclass
+
+import onnxruntime
+
+import onnx_ops
+
+INSTRUCTION_SETS = ["baseline", "avx2", "avx512"]
+
+
+def model_of(builder, *arrays, dynamic=True, target="cpu", opset=21):
+    """Build `builder(graph, *inputs)`, with inputs x0, x1, ... shaped like the arrays."""
+    graph = onnx_ops.Graph(opset)
+    inputs = [
+        graph.input(f"x{i}", array.dtype, [None] * array.ndim if dynamic else array.shape)
+        for i, array in enumerate(arrays)
+    ]
+    results = builder(graph, *inputs)
+    results = results if isinstance(results, tuple | list) else [results]
+    return graph.build({f"y{i}": value for i, value in enumerate(results)}, target)
+
+
+def feeds_of(*arrays):
+    return {f"x{i}": array for i, array in enumerate(arrays)}
+
+
+@dataclass(frozen=True)
+class Backend:
+    instruction_set: str | None = None
+
+    def options(self, threads=2):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if self.instruction_set:
+            options.add_session_config_entry("onnx_ops.instruction_set", self.instruction_set)
+        return options
+
+    def available(self):
+        try:
+            self.options().register_custom_ops_library(onnx_ops.get_library_path())
+        except Exception as error:
+            if "this processor lacks" not in str(error):
+                raise
+            return False
+        return True
+
+    def session(self, model, threads=2):
+        return onnx_ops.InferenceSession(model, self.options(threads))
+
+    def run(self, builder, *arrays, threads=2, **build_options):
+        """Build `builder(graph, *inputs)`, run it on the arrays, and return the list of outputs."""
+        model = model_of(builder, *arrays, **build_options)
+        return self.session(model, threads).run(None, feeds_of(*arrays))
