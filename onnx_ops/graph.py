@@ -98,7 +98,7 @@ class Graph:
         groups = [ports[min(i, len(ports) - 1)].type_str for i in range(len(inputs))]
         tied = {g: x for g, x in zip(groups, inputs, strict=True) if isinstance(x, ir.Value)}
         values = [self._operand(x, tied.get(g)) for g, x in zip(groups, inputs, strict=True)]
-        declared = {name: ir.AttributeType(int(a.type)) for name, a in schema.attributes.items()}
+        declared = {name: ir.AttributeType(a.type.value) for name, a in schema.attributes.items()}
         node = self._add("", op_type, values, declared, attributes, outputs)
         # Inference of control flow needs the enclosing scope; the caller describes those outputs.
         if not any(a.type == ir.AttributeType.GRAPH for a in node.attributes.values()):
