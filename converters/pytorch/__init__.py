@@ -1,0 +1,10 @@
+"""PyTorch models, through torch's own exporter with our translations."""
+
+from onnx_ops.extras import import_extra
+
+import_extra("torch", "torch", "Converting from PyTorch")
+
+from .convert import convert_to_ir, from_torch  # noqa: E402
+from .table import torch_translation_table  # noqa: E402
+
+__all__ = ["convert_to_ir", "from_torch", "torch_translation_table"]

@@ -1,0 +1,17 @@
+"""Every translation, as torch's exporter takes them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from onnx_ops.converters.pytorch import operators
+from onnx_ops.converters.pytorch.translation import for_exporter
+
+
+def torch_translation_table() -> dict[Callable[..., Any], Callable[..., Any]]:
+    """Return a new `custom_translation_table` for `torch.onnx.export`.
+
+    The exported model runs in `onnx_ops.InferenceSession` as it is. Give it to `from_onnx` to add
+    the faster forms of pooling, and the function bodies that let it run without our library.
+    """
+    translations = operators.TRANSLATIONS
+    return {operator: for_exporter(operator, each) for operator, each in translations.items()}
