@@ -20,3 +20,6 @@ class Description:
     operators: dict[str, int]
     # The operators that will not convert, with the reason for each.
     unsupported: dict[str, str] = field(default_factory=dict)
+    # For ONNX files: our operators that carry a standard function body, and those that do not.
+    faster_with_library: list[str] = field(default_factory=list)
+    need_library: list[str] = field(default_factory=list)
