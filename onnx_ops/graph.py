@@ -130,6 +130,22 @@ class Graph:
             _describe(value, bound.get(port.type), shape)
         return node.outputs
 
+    def foreign(
+        self,
+        domain: str,
+        op_type: str,
+        inputs: Sequence[ir.Value | None],
+        outputs: Sequence[tuple[DTypeLike, Sequence[Dim] | None]],
+        **attributes: Any,
+    ) -> Sequence[ir.Value]:
+        """Add another library's operator, at version 1, given each output's type and shape."""
+        self.nodes.append(
+            ir.node(op_type, inputs, attributes, domain=domain, num_outputs=len(outputs))
+        )
+        for value, (dtype, shape) in zip(self.nodes[-1].outputs, outputs, strict=True):
+            _describe(value, dtype, shape)
+        return self.nodes[-1].outputs
+
     def to_ir(self, outputs: Sequence[ir.Value]) -> ir.Graph:
         """Return the nodes as a graph, such as a branch of `If`. This uses the `Graph` up."""
         results: list[ir.Value] = []
@@ -150,7 +166,8 @@ class Graph:
         graph = self.to_ir(list(outputs.values()))
         for name, value in zip(outputs, graph.outputs, strict=True):
             value.name = name
-        graph.opset_imports.update({"": self.opset, DOMAIN: VERSION})
+        domains = {node.domain: 1 for node in graph.all_nodes()}
+        graph.opset_imports.update(domains | {"": self.opset, DOMAIN: VERSION})
         return ir.Model(graph, ir_version=IR_VERSION, producer_name="onnx-ops")
 
     def build(self, outputs: Mapping[str, ir.Value], target: Target = "cpu") -> onnx.ModelProto:
