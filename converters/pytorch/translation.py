@@ -13,6 +13,7 @@ import onnx_ir as ir
 import onnxscript
 import torch
 
+from onnx_ops.converters.errors import UnsupportedOpsError
 from onnx_ops.graph import Graph
 
 Translation = Callable[..., Any]
@@ -28,7 +29,10 @@ def for_exporter(operator: torch._ops.OpOverload, translation: Translation) -> C
     def replay(*args: Any, **kwargs: Any) -> Any:
         rest = [kwargs.get(each.name, each.default_value) for each in parameters[len(args) :]]
         graph = Graph(_EXPORTER_OPSET.version)
-        results = translation(graph, *args, *rest)
+        try:
+            results = translation(graph, *args, *rest)
+        except ValueError as error:
+            raise UnsupportedOpsError({str(operator): str(error)}) from error
         recorder: Any = onnxscript.evaluator.default()
         recorder.nodes.extend(graph.nodes)
         # The exporter renames what it gets back, and needs its own subclass of value.

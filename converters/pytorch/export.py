@@ -1,0 +1,72 @@
+"""Runs torch's exporter on a module or a program."""
+
+from collections.abc import Callable
+from typing import Any
+
+import onnx_ir as ir
+import torch
+from onnx_ir.passes import common
+from torch.export import ExportedProgram
+
+from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
+from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
+from onnx_ops.converters.pytorch.module import evaluation_copy
+from onnx_ops.converters.pytorch.table import torch_translation_table
+
+
+def export_program(program: ExportedProgram, opset: int) -> ir.Model:
+    return _export(program, opset, lambda: program)
+
+
+def export_module(
+    module: torch.nn.Module,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    dynamic_shapes: Any,
+    opset: int,
+) -> ir.Model:
+    with evaluation_copy(module) as module:
+        return _export(
+            module,
+            opset,
+            lambda: torch.export.export(module, args, kwargs),
+            # Without kwargs, the exporter takes a dictionary at the end of args for them.
+            args=args if kwargs else (*args, {}),
+            kwargs=kwargs,
+            dynamic_shapes=dynamic_shapes,
+        )
+
+
+def _export(
+    source: torch.nn.Module | ExportedProgram,
+    opset: int,
+    capture: Callable[[], ExportedProgram],
+    **inputs: Any,
+) -> ir.Model:
+    try:
+        exported = torch.onnx.export(
+            source,
+            **inputs,
+            opset_version=opset,
+            custom_translation_table=torch_translation_table(),
+            optimize=False,
+            verbose=False,
+        )
+    except torch.onnx.OnnxExporterError as error:
+        if lacks_translation(error) and (reasons := untranslated(capture(), opset)):
+            raise UnsupportedOpsError(reasons) from error
+        raise
+    _refuse_state(exported.model, exported.exported_program)
+    return exported.model
+
+
+def _refuse_state(model: ir.Model, program: ExportedProgram) -> None:
+    """The exporter drops updates to weights, which matters if an output depends on them."""
+    common.RemoveUnusedNodesPass()(model)
+    signature = program.graph_signature
+    updated = {*signature.buffers_to_mutate.values(), *signature.parameters_to_mutate.values()}
+    if state := sorted(updated & model.graph.initializers.keys()):
+        raise ConversionError(
+            f"each call updates {', '.join(state)}, but an ONNX model keeps no state; "
+            "export the module in eval mode, or make the state an input and an output"
+        )
