@@ -49,7 +49,7 @@ class Terminal:
             progress.SpinnerColumn(),
             progress.TextColumn("{task.description}", markup=False),
             progress.TimeElapsedColumn(),
-            console=console.Console(stderr=True),
+            console=console.Console(file=sys.stderr),
             transient=True,
         ) as display:
             display.add_task(plain(description), total=None)
