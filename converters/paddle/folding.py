@@ -1,0 +1,138 @@
+"""A graph that works out small constants and known sizes while it is being built.
+
+Paddle passes axes, shapes and pads as tensors, which ONNX often needs as attributes.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from onnx_ops.graph import Graph
+from onnx_ops.inference import constant_of
+
+# Enough for a bias. Anything larger is left to the runtime, so that weights are never copied.
+_LARGEST = 1 << 14
+
+
+def _reshape(x: np.ndarray, shape: np.ndarray, allowzero: int = 0) -> np.ndarray:
+    return x.reshape([x.shape[i] if n == 0 and not allowzero else n for i, n in enumerate(shape)])
+
+
+def _slice(x: np.ndarray, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Any:
+    for i, axis in enumerate(range(len(starts)) if axes is None else axes):
+        step = 1 if steps is None else steps[i]
+        # ONNX clamps a start before the first element to it, even when stepping backwards.
+        start = max(starts[i], -x.shape[axis])
+        x = x.take(np.arange(x.shape[axis])[start : ends[i] : step], axis)
+    return x
+
+
+# These only move elements, so they also work on a shape of which some sizes are unknown.
+_MOVES: dict[str, Callable[..., Any]] = {
+    "Identity": lambda x: x,
+    "Reshape": _reshape,
+    "Squeeze": lambda x, axes=None: x.squeeze(None if axes is None else tuple(axes.flat)),
+    "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes.flat)),
+    "Transpose": lambda x, perm=None: x.transpose(perm),
+    "Concat": lambda *parts, axis: np.concatenate(parts, axis),
+    "Gather": lambda x, indices, axis=0: x.take(indices, axis),
+    "Slice": _slice,
+    "Expand": lambda x, shape: np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape))),
+}
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Neg": np.negative,
+    "Max": lambda *parts: np.maximum.reduce(np.broadcast_arrays(*parts)),
+    "Min": lambda *parts: np.minimum.reduce(np.broadcast_arrays(*parts)),
+    "Equal": np.equal,
+    "Less": np.less,
+    "Where": np.where,
+    "Cast": lambda x, to: x.astype(ir.DataType(to).numpy()),
+}
+_SIZE_TYPES = (ir.DataType.INT32, ir.DataType.INT64)
+# Where a value that holds a shape keeps an array of its sizes: integers and `SymbolicDim`s.
+_SIZES = "onnx_ops.sizes"
+
+
+def sizes_in(value: ir.Value) -> np.ndarray | None:
+    """Return what is known of a small tensor's elements. An unknown one is a `SymbolicDim`."""
+    if (contents := constant_of(value)) is not None:
+        return contents
+    if _SIZES in value.meta:
+        return value.meta[_SIZES]
+    shape = _small_shape(value)
+    if shape is None or value.dtype not in _SIZE_TYPES or len(shape) > 1:
+        return None
+    return np.full(shape, ir.SymbolicDim(None), object)
+
+
+def _small_shape(value: ir.Value) -> tuple[int, ...] | None:
+    if value.shape is None or not value.shape.is_static():
+        return None
+    return value.shape.numpy() if math.prod(value.shape.numpy()) <= _LARGEST else None
+
+
+class FoldingGraph(Graph):
+    def standard(self, op_type: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
+        result = super().standard(op_type, *inputs, outputs=outputs, **attributes)
+        if outputs != 1:
+            return result
+        if op_type == "Reshape":
+            _refine_reshaped(result)
+        contents = None if _small_shape(result) is None else _evaluate(result.producer())
+        if contents is None:
+            return result
+        if contents.dtype == object and any(isinstance(n, ir.SymbolicDim) for n in contents.flat):
+            result.meta[_SIZES] = contents
+            return result
+        # Left in the graph, the node would be pruned only after it had blocked rewrites.
+        self.nodes.pop().resize_inputs(0)
+        return self.constant(contents.astype(result.dtype.numpy(), order="C"))
+
+
+def _evaluate(node: ir.Node) -> np.ndarray | None:
+    attributes = {name: attribute.value for name, attribute in node.attributes.items()}
+    source = node.inputs[0] if node.inputs else None
+    if node.op_type == "Shape" and source is not None and source.shape is not None:
+        sizes = np.empty(len(source.shape), object)
+        sizes[:] = list(source.shape)
+        return sizes[attributes.get("start") : attributes.get("end")]
+    function = _MOVES.get(node.op_type) or _ARITHMETIC.get(node.op_type)
+    if function is None:
+        return None
+    operands = []
+    for position, value in enumerate(node.inputs):
+        operand = None if value is None else sizes_in(value)
+        if value is not None and operand is None:
+            return None
+        if operand is not None and operand.dtype == object:
+            if node.op_type == "Cast" and attributes["to"] in _SIZE_TYPES:
+                return operand
+            if node.op_type not in _MOVES or (position and node.op_type != "Concat"):
+                return None
+        operands.append(operand)
+    with np.errstate(all="ignore"):
+        return np.asarray(function(*operands, **attributes))
+
+
+def _refine_reshaped(result: Any) -> None:
+    """Give a `Reshape` the sizes that are known of its target, which onnx's inference drops."""
+    x, target = result.producer().inputs
+    sizes = sizes_in(target)
+    if sizes is None or sizes.dtype != object:
+        return
+    copies = not result.producer().attributes.get_int("allowzero") and x.shape is not None
+    dims: list[Any] = []
+    for axis, size in enumerate(sizes):
+        if isinstance(size, ir.SymbolicDim):
+            dims.append(size)
+        elif size == 0 and copies:
+            dims.append(x.shape[axis])
+        else:
+            dims.append(int(size) if size > 0 else None)
+    result.shape = ir.Shape(dims)

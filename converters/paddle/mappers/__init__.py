@@ -1,0 +1,1 @@
+"""One module per family of Paddle ops. The registry imports every module here."""

@@ -1,0 +1,25 @@
+"""The dense ops that become onnx-ops' own operators."""
+
+import onnx_ir as ir
+
+import onnx_ops
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.graph import Graph
+
+
+@mapper("mode")
+def mode(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
+    return tuple(onnx_ops.mode(graph, op.input(0), op.attr("axis"), op.attr("keepdim")))
+
+
+@mapper("pixel_shuffle")
+def pixel_shuffle(graph: Graph, op: Op) -> ir.Value:
+    factor = op.attr("upscale_factor")
+    return onnx_ops.pixel_shuffle(graph, op.input(0), factor, op.attr("data_format"))
+
+
+@mapper("pixel_unshuffle")
+def pixel_unshuffle(graph: Graph, op: Op) -> ir.Value:
+    factor = op.attr("downscale_factor")
+    return onnx_ops.pixel_unshuffle(graph, op.input(0), factor, op.attr("data_format"))

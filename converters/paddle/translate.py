@@ -1,0 +1,177 @@
+"""Walk a Paddle program and call each op's mapper."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import onnx_ir as ir
+
+import onnx_ops
+from onnx_ops.converters.errors import ConversionError
+from onnx_ops.converters.paddle.folding import FoldingGraph
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.program import Block, Operation, ValueType
+from onnx_ops.converters.paddle.registry import find_mapper
+from onnx_ops.converters.paddle.source import SavedModel
+from onnx_ops.graph import Graph
+
+# A trailing underscore means that an op overwrites its first input. These overwrite another
+# input, or only state that inference leaves as it is.
+_OVERWRITTEN_INPUT = {
+    "assign_out_": 1,
+    "batch_norm_": None,
+    "batch_norm_sp_": None,
+    "sync_batch_norm_": None,
+    "sync_batch_norm_sp_": None,
+    "rnn_": None,
+    "quantize_linear_": None,
+    "dequantize_linear_": None,
+}
+# What a mapper raises on attributes or inputs of a kind that Paddle never saves.
+_MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError)
+# Stands for the result of a refused op, when nothing can be made to look like it.
+_MISSING = object()
+
+
+class Translation:
+    """Converts as much of a model as it can, so that `refusals` lists every op that it cannot."""
+
+    def __init__(self, model: SavedModel, opset: int) -> None:
+        self.graph = FoldingGraph(opset)
+        self.outputs: dict[str, ir.Value] = {}
+        self.refusals: dict[str, str] = {}
+        self._model = model
+        self._used = {number for op in model.block.walk() for number in op.inputs} - {0}
+        self._values: dict[int, Any] = {}
+        # An in-place op's output is another name for the value that it overwrote.
+        self._aliases: dict[int, int] = {}
+        # The values that the current block made, and so may overwrite.
+        self._writable: set[int] = set()
+        self._parameters: dict[str, ir.Value] = {}
+        self._fetched: list[tuple[int, str, Any]] = []
+        self._counter = itertools.count()
+        self._convert_block(model.block, self.graph, [])
+        for _, name, value in sorted(self._fetched, key=lambda entry: entry[0]):
+            self._add_output(name, value)
+
+    def _convert_block(self, block: Block, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
+        numbers = [number for number, _ in block.arguments]
+        self._values.update(zip(numbers, arguments, strict=True))
+        outer, self._writable = self._writable, set(numbers)
+        try:
+            for operation in block.operations:
+                if operation.name == "cf.yield":
+                    return self._read(operation)
+                self._convert_or_refuse(operation, graph)
+            return []
+        finally:
+            self._writable = outer
+
+    def _read(self, operation: Operation) -> list[Any]:
+        return [self._values[self._aliases.get(n, n)] if n else None for n in operation.inputs]
+
+    def _convert_or_refuse(self, operation: Operation, graph: Graph) -> None:
+        first_node = len(graph.nodes)
+        try:
+            self._convert(operation, graph)
+        except (ValueError, *_MALFORMED) as error:
+            malformed = f"unexpected inputs or attributes ({type(error).__name__}: {error})"
+            if not any(value is _MISSING for value in self._read(operation)):
+                reason = str(error) if isinstance(error, ValueError) else malformed
+                self.refusals.setdefault(operation.name, reason)
+            self._values.update((n, _stand_in(declared)) for n, declared in operation.outputs)
+            self._writable.update(n for n, _ in operation.outputs)
+        # Unique across nested graphs, and a profile shows which Paddle op each node serves.
+        for node in graph.nodes[first_node:]:
+            node.name = f"{operation.name}.{next(self._counter)}"
+            for position, value in enumerate(node.outputs):
+                value.name = f"{node.name}.{position}"
+
+    def _convert(self, operation: Operation, graph: Graph) -> None:
+        op = Op(operation, self._read(operation), self._used, self._convert_block)
+        if operation.name == "builtin.parameter":
+            self._values[operation.outputs[0][0]] = self._parameter(op.attr("name"))
+            return
+        if operation.name == "fetch":
+            self._fetched.append((int(op.attr("col")), str(op.attr("name")), op.input(0)))
+            return
+        convert = _model_input if operation.name in ("data", "feed") else find_mapper(op.name)
+        if convert is None:
+            self.refusals[operation.name] = "no mapper is registered for it"
+            op.refuse(self.refusals[operation.name])
+        result = convert(graph, op)
+        op.refuse_unread()
+        # A `SparseTensor` is a tuple too, but one output.
+        results = result if type(result) is tuple else (result,)
+        for position, (number, declared) in enumerate(operation.outputs):
+            value = results[position] if position < len(results) else None
+            if value is not None:
+                _reconcile(value, declared, op)
+            elif op.is_used(position):
+                op.refuse(f"the model uses its output {position}, which is not supported")
+            self._values[number] = value
+            self._writable.add(number)
+        if operation.name.endswith("_"):
+            self._overwrite(operation, op)
+
+    def _overwrite(self, operation: Operation, op: Op) -> None:
+        position = _OVERWRITTEN_INPUT.get(operation.name, 0)
+        if position is None:
+            return
+        target, result = operation.inputs[position], operation.outputs[0][0]
+        target = self._aliases.get(target, target)
+        if target not in self._writable:
+            op.refuse("it overwrites a parameter, or a value from outside its branch or loop")
+        self._values[target] = self._values[result]
+        self._aliases[result] = target
+
+    def _parameter(self, name: str) -> ir.Value:
+        if name not in self._parameters:
+            self._parameters[name] = self.graph.initializer(name, self._model.parameters[name])
+        return self._parameters[name]
+
+    def _add_output(self, name: str, value: Any) -> None:
+        if isinstance(value, tuple | list):
+            parts: Iterable[Any] = getattr(value, "_fields", range(len(value)))
+            for part, item in zip(parts, value, strict=True):
+                self._add_output(f"{name}_{part}", item)
+        elif value is not _MISSING:
+            taken = {value.name for value in self.graph.inputs} | self._parameters.keys()
+            if name in taken or name in self.outputs or not name:
+                name = f"{name}_output_{len(self.outputs)}"
+            self.outputs[name] = value
+
+
+def _model_input(graph: Graph, op: Op) -> Any:
+    name, declared = str(op.attr("name")), op.output_types[0]
+    op.ignore("shape", "dtype", "col")  # The declared type repeats them.
+    if declared.kind == "sparse" and len(declared.shape) == 5:
+        return onnx_ops.sparse_input(graph, declared.shape[4], None, op.dtype(), prefix=f"{name}_")
+    if declared.kind != "dense":
+        raise ConversionError(f"input {name!r} is neither a dense tensor nor a sparse NDHWC one")
+    shape = [f"{name}_dim{axis}" if n is None else n for axis, n in enumerate(declared.shape)]
+    return graph.input(name, op.dtype(), shape)
+
+
+def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
+    """Complete what inference knows of a value from what Paddle declares, and compare types."""
+    if isinstance(value, list) and declared.kind == "list":
+        for item, item_type in zip(value, declared.items, strict=True):
+            _reconcile(item, item_type, op)
+    if not isinstance(value, ir.Value) or declared.kind != "dense" or declared.dtype is None:
+        return
+    if value.type is None:
+        value.dtype = declared.dtype
+    if value.dtype != declared.dtype and not declared.dtype.name.startswith("COMPLEX"):
+        op.refuse(f"its result would be {value.dtype}, where Paddle declares {declared.dtype}")
+    # The rank alone: runtimes fold declared sizes, and Paddle's may be those of an example input.
+    if value.shape is None:
+        value.shape = ir.Shape([None] * len(declared.shape))
+
+
+def _stand_in(declared: ValueType) -> Any:
+    if declared.kind == "list":
+        return [_stand_in(item) for item in declared.items]
+    if declared.kind != "dense" or declared.dtype is None:
+        return _MISSING
+    return ir.Value(type=ir.TensorType(declared.dtype), shape=ir.Shape(declared.shape))
