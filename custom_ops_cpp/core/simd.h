@@ -4,6 +4,12 @@
 // no global that needs a constructor: it would run at load time, on any processor.
 #pragma once
 
+// Before GCC 13, its own AVX-512 intrinsics trip these warnings.
+#if defined(__AVX512BW__) && !defined(__clang__) && __GNUC__ < 13
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 #include <xsimd/xsimd.hpp>
 
 #include "core/isa.h"
