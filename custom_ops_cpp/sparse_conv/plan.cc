@@ -7,8 +7,8 @@ namespace onnx_ops::sparse_conv {
 Signature signature() {
   const Port real{0}, optional_real{.type_group = 0, .optional = true}, map{1};
   return {"SparseConv",
-          {{DType::kFloat32}, {DType::kInt32}},
-          {real, map, real, optional_real, optional_real},
+          {{DType::kFloat32}, {DType::kInt32}, {DType::kInt32, DType::kInt64}},
+          {real, map, real, optional_real, optional_real, {.type_group = 2, .optional = true}},
           {real}};
 }
 
@@ -26,12 +26,16 @@ Filter filter_of(const Tensor& weight) {
   return {shape[0] * shape[1] * shape[2], shape[3], shape[4]};
 }
 
-Plan make_plan(const Tensor& values, const Tensor& neighbors, const Tensor& weight,
-               const std::optional<Tensor>& bias, const std::optional<Tensor>& residual) {
+Plan make_plan(const Inputs& inputs) {
+  const auto& [values, neighbors, weight, bias, residual, indices] = inputs;
   const Filter filter = filter_of(weight);
   if (values.rank() != 2 || values.shape[1] != filter.in_channels) {
     fail("values has shape ", values.shape, ", but weight ", weight.shape, " takes [nnz, ",
          filter.in_channels, "]");
+  }
+  if (indices && indices->shape != Shape{values.shape[0], 4}) {
+    fail("indices has shape ", indices->shape, ", but values has ", values.shape[0],
+         " rows; give [", values.shape[0], ", 4]");
   }
   if (neighbors.rank() != 2 || neighbors.shape[0] != filter.taps) {
     fail("neighbors has shape ", neighbors.shape, ", but weight ", weight.shape, " takes [",

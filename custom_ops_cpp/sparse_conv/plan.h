@@ -8,9 +8,19 @@
 
 namespace onnx_ops::sparse_conv {
 
-enum Input : size_t { kValues, kNeighbors, kWeight, kBias, kResidual };
+enum Input : size_t { kValues, kNeighbors, kWeight, kBias, kResidual, kIndices };
 
 enum class Activation { kNone, kRelu };
+
+struct Inputs {
+  Tensor values;
+  Tensor neighbors;
+  Tensor weight;
+  std::optional<Tensor> bias;
+  std::optional<Tensor> residual;
+  // Only its shape is read.
+  std::optional<Tensor> indices;
+};
 
 struct Filter {
   int64_t taps;
@@ -30,8 +40,7 @@ Activation activation_of(const Node& node);
 
 Filter filter_of(const Tensor& weight);
 
-Plan make_plan(const Tensor& values, const Tensor& neighbors, const Tensor& weight,
-               const std::optional<Tensor>& bias, const std::optional<Tensor>& residual);
+Plan make_plan(const Inputs& inputs);
 
 constexpr bool is_valid_neighbor(const Plan& plan, int32_t neighbor) {
   return neighbor >= -1 && neighbor < plan.in_rows;

@@ -107,5 +107,5 @@ def _convolve(
         graph.constant(each, np.float32) if isinstance(each, np.ndarray) else each
         for each in (weight, bias)
     ]
-    inputs = [x.values, neighbors, *parameters]
+    inputs = [x.values, neighbors, *parameters, None, x.indices]
     return graph.custom(SPARSE_CONV, inputs, [[neighbors.shape[1], out_channels]])[0]

@@ -141,7 +141,7 @@ def _rewrite(conv: ir.Node, absorbed: ir.Node, layer: _Layer) -> ir.Node:
     shape = conv.outputs[0].shape
     results = graph.custom(
         SPARSE_CONV,
-        [*conv.inputs[:2], weight, bias, layer.residual],
+        [*conv.inputs[:2], weight, bias, layer.residual, *conv.inputs[5:]],
         [None if shape is None else list(shape)],
         activation=None if layer.activation == "none" else layer.activation,
     )

@@ -69,7 +69,7 @@ class RowCounts:
         if operator == (DOMAIN, schemas.SPARSE_CONV.name):
             neighbors = node.inputs[1]
             # The first axis of a map from elsewhere counts taps.
-            return neighbors if neighbors in self._labels and _is_ours(neighbors) else None
+            return neighbors if _is_ours(neighbors) else None
         if operator in _FOLLOWS_INPUT:
             return node.inputs[_FOLLOWS_INPUT[operator]]
         if operator in _BROADCASTS:
