@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from onnx_ops.converters.pytorch import operators
+from onnx_ops.converters.pytorch import operators, pooling
 from onnx_ops.converters.pytorch.translation import for_exporter
 
 
@@ -13,5 +13,5 @@ def torch_translation_table() -> dict[Callable[..., Any], Callable[..., Any]]:
     The exported model runs in `onnx_ops.InferenceSession` as it is. Give it to `from_onnx` to add
     the faster forms of pooling, and the function bodies that let it run without our library.
     """
-    translations = operators.TRANSLATIONS
+    translations = operators.TRANSLATIONS | pooling.TRANSLATIONS
     return {operator: for_exporter(operator, each) for operator, each in translations.items()}

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import onnx_ir as ir
 
@@ -98,6 +98,28 @@ def avg_pool(
     )
     divisor = Divisor.of("avg_pool", stated, exclusive, divisor_override, convention)
     return planes.result(window_averages(planes, windows, divisor), windows.counts)
+
+
+def lp_pool(
+    graph: Graph,
+    x: ir.Value,
+    norm_type: float,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    data_format: str | None = None,
+    dilation: Ints = 1,
+) -> ir.Value:
+    """Add Paddle's power pooling, which unlike ONNX `LpPool` takes no absolute value."""
+    if not 0 < abs(norm_type) < math.inf:
+        raise ValueError(f"lp_pool: norm_type is {norm_type}; use a finite, non-zero number")
+    planes = Planes.of(graph, "lp_pool", x, data_format)
+    windows, _ = place_windows(planes, kernel_size, stride, padding, dilation, ceil_mode, "paddle")
+    powers = graph.op.Pow(cast(graph, planes.x, planes.wide_dtype), float(norm_type))
+    raised = replace(planes, x=powers, dtype=planes.wide_dtype)
+    sums = window_averages(raised, windows, Divisor(None, 1 / windows.taps))
+    return planes.result(graph.op.Pow(sums, 1 / norm_type), windows.counts)
 
 
 def window_averages(planes: Planes, windows: Windows, divisor: Divisor) -> ir.Value:

@@ -32,6 +32,10 @@ def slide(
         end = -rest or _TO_THE_END
         return tuple(graph.op.Slice(x, [start], [end], [dim], [stride]) for x in layers)
 
+    if kernel > 1 and (step := math.gcd(stride, dilation)) > 1:
+        # No window reads the elements in between.
+        thinned = slide(graph, layers, dim, Axis(1, step), merge, spare)
+        return slide(graph, thinned, dim, Axis(kernel, stride // step, dilation // step), merge)
     if kernel <= 3:
         return functools.reduce(merge, map(tap, range(kernel)))
     # Neighbouring windows share pairs of taps, so a long kernel takes log2(kernel) steps.

@@ -58,7 +58,10 @@ class Windows:
         return [_count(axis, size) for axis, size in zip(self.axes, self.spatial, strict=True)]
 
     def attributes(self) -> dict[str, Any]:
-        return window_attributes(self.axes) | ({} if self.dilated else {"dilations": None})
+        attributes = window_attributes(self.axes)
+        if not self.dilated:
+            del attributes["dilations"]
+        return attributes
 
     def starts(self) -> list[ir.Value]:
         """Return where the windows start on each axis, which is below 0 in the padding."""
