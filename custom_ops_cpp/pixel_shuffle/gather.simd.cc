@@ -30,49 +30,63 @@ Bytes pick(Bytes piece, const std::byte* window, Bytes indices) {
 }
 
 // Several tiles share each read of the table.
-constexpr int kTiles = 4;
+constexpr int kBundle = 4;
 
-template <bool kByWords>
-void move_tiles(const Gather& gather, const std::byte* const (&from)[kTiles],
-                std::byte* const (&to)[kTiles]) {
-  const int64_t* windows = gather.windows.data();
-  const auto* indices = reinterpret_cast<const uint8_t*>(gather.indices.data());
-  size_t i = 0;
-  for (const Gather::Piece piece : gather.pieces) {
-    Bytes pieces[kTiles] = {};
-    do {
-      const Bytes picks = Bytes::load_unaligned(indices + i * Bytes::size);
+// Moves kTiles tiles at equal steps, `count` times over.
+template <bool kByWords, int kTiles>
+void move_tiles(const Gather& gather, const std::byte* input, std::byte* output, int64_t from_step,
+                int64_t to_step, int64_t count) {
+  const std::span<const Gather::Piece> table = gather.pieces;
+  const int64_t* const first_window = gather.windows.data();
+  const auto* const first_indices = reinterpret_cast<const uint8_t*>(gather.indices.data());
+  for (int64_t tile = 0; tile < count * kTiles; tile += kTiles) {
+    const std::byte* from = input + tile * from_step;
+    std::byte* to = output + tile * to_step;
+    const int64_t* window = first_window;
+    const uint8_t* indices = first_indices;
+    for (const Gather::Piece piece : table) {
+      Bytes pieces[kTiles];
+      for (Bytes& empty : pieces) empty = Bytes(uint8_t{0});
+      do {
+        const Bytes picks = Bytes::load_unaligned(indices);
+        const std::byte* source = from + *window;
+        for (int t = 0; t < kTiles; ++t) {
+          pieces[t] = pick<kByWords>(pieces[t], source + t * from_step, picks);
+        }
+        indices += Bytes::size;
+      } while (++window < first_window + piece.end_window);
       for (int t = 0; t < kTiles; ++t) {
-        pieces[t] = pick<kByWords>(pieces[t], from[t] + windows[i], picks);
+        pieces[t].store_unaligned(reinterpret_cast<uint8_t*>(to + piece.offset + t * to_step));
       }
-    } while (++i < piece.end_window);
-    for (int t = 0; t < kTiles; ++t) {
-      pieces[t].store_unaligned(reinterpret_cast<uint8_t*>(to[t] + piece.offset));
     }
   }
 }
 
 template <bool kByWords>
 void run(const Gather& gather, const Part& part) {
-  const int64_t last = part.end_line - gather.tile_lines;
-  int64_t block = 0, line = part.first_line;
-  for (bool done = false; !done;) {
-    const std::byte* from[kTiles];
-    std::byte* to[kTiles];
-    // A block's last tile overlaps the one before, and the part's last fills any spare places.
-    for (int t = 0; t < kTiles; ++t) {
-      from[t] = part.input + block * gather.block_bytes + line * gather.input_line;
-      to[t] = part.output + block * gather.block_bytes + line * gather.output_line;
-      if (line < last) {
-        line = std::min(line + gather.tile_lines, last);
-      } else if (block + 1 < part.blocks) {
-        ++block;
-        line = part.first_line;
-      } else {
-        done = true;
-      }
+  const int64_t lines = gather.tile_lines, last = part.end_line - lines;
+  const int64_t bundles = (part.end_line - part.first_line) / (kBundle * lines);
+  const int64_t from_step = lines * gather.input_line, to_step = lines * gather.output_line;
+  const auto from = [&](int64_t block, int64_t line) {
+    return part.input + block * gather.block_bytes + line * gather.input_line;
+  };
+  const auto to = [&](int64_t block, int64_t line) {
+    return part.output + block * gather.block_bytes + line * gather.output_line;
+  };
+  for (int64_t block = 0; block < part.blocks; ++block) {
+    move_tiles<kByWords, kBundle>(gather, from(block, part.first_line), to(block, part.first_line),
+                                  from_step, to_step, bundles);
+  }
+  // The tiles left over are bundled across blocks. The last overlaps the one before.
+  const int64_t step = gather.block_bytes, spare = part.blocks % kBundle;
+  for (int64_t next = part.first_line + bundles * kBundle * lines; next < part.end_line;
+       next += lines) {
+    const int64_t line = std::min(next, last);
+    move_tiles<kByWords, kBundle>(gather, from(0, line), to(0, line), step, step,
+                                  part.blocks / kBundle);
+    for (int64_t block = part.blocks - spare; block < part.blocks; ++block) {
+      move_tiles<kByWords, 1>(gather, from(block, line), to(block, line), 0, 0, 1);
     }
-    move_tiles<kByWords>(gather, from, to);
   }
 }
 
