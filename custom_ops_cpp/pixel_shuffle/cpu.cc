@@ -67,8 +67,9 @@ class Job {
   }
 
   bool gather() const {
-    const auto kernel = dispatch(context_.isa(), []<Isa isa>() { return gather_kernel<isa>(); });
-    const auto gather = kernel.run ? plan_gather(weave_, kernel.vector_bytes) : std::nullopt;
+    const auto kernel =
+        dispatch(context_.isa(), [&]<Isa isa>() { return gather_kernel<isa>(weave_.element); });
+    const auto gather = kernel.run ? plan_gather(weave_, kernel) : std::nullopt;
     if (!gather) return false;
     split(gather->blocks, gather->lines, gather->block_bytes, gather->tile_lines,
           [&](const Part& part) { kernel.run(*gather, part); });

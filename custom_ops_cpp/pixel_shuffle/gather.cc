@@ -1,6 +1,6 @@
 #include "pixel_shuffle/gather.h"
 
-#include <cstring>
+#include <bit>
 
 namespace onnx_ops::pixel_shuffle {
 namespace {
@@ -25,7 +25,7 @@ std::vector<int64_t> sources_of(const Weave& weave, int64_t blocks, int64_t line
   std::vector<int64_t> sources(blocks * tile.block() / unit);
   // Offsets into the bands count a tile's lines in `sources`, and all lines in the input.
   const Weave& bands = weave.weaves ? weave : tile;
-  const int shift = unit == 4 ? 2 : 0;
+  const int shift = std::countr_zero(static_cast<unsigned>(unit));
   for (int64_t group = 0; group < weave.groups; ++group) {
     for (int64_t stream = 0; stream < weave.streams; ++stream) {
       const int64_t start = bands.group_offset(group) + bands.stream_offset(stream);
@@ -47,10 +47,10 @@ std::vector<int64_t> sources_of(const Weave& weave, int64_t blocks, int64_t line
 }
 
 // Covers the sources of one output vector with the fewest windows that end by `input_end`.
-void add_piece(Gather& gather, int64_t offset, std::span<const int64_t> sources,
+void add_piece(Gather& gather, int64_t offset, std::span<const int64_t> sources, int64_t unit,
                int64_t input_end) {
-  const size_t unit = gather.by_words ? 4 : 1, vector_bytes = sources.size() * unit;
-  const int64_t width = gather.by_words ? vector_bytes : 16;
+  const int64_t vector_bytes = std::ssize(sources) * unit, width = unit == 1 ? 16 : vector_bytes;
+  const int shift = std::countr_zero(static_cast<unsigned>(unit));
   for (int64_t next = std::ranges::min(sources); next < input_end;) {
     const int64_t start = next, window = std::min(start, input_end - width);
     gather.windows.push_back(window);
@@ -60,11 +60,10 @@ void add_piece(Gather& gather, int64_t offset, std::span<const int64_t> sources,
     for (size_t i = 0; i < sources.size(); ++i) {
       if (sources[i] >= window + width) {
         next = std::min(next, sources[i]);
-      } else if (sources[i] >= start && gather.by_words) {
-        const auto word = static_cast<int32_t>((sources[i] - window) / 4);
-        std::memcpy(indices + 4 * i, &word, 4);
       } else if (sources[i] >= start) {
-        indices[i] = std::byte(sources[i] - window);
+        // Little-endian, and the processor ignores all but the low bits and our top one.
+        indices[(i + 1) * unit - 1] = std::byte{0};
+        indices[i * unit] = std::byte((sources[i] - window) >> shift);
       }
     }
   }
@@ -73,7 +72,8 @@ void add_piece(Gather& gather, int64_t offset, std::span<const int64_t> sources,
 
 }  // namespace
 
-std::optional<Gather> plan_gather(const Weave& weave, int64_t vector_bytes) {
+std::optional<Gather> plan_gather(const Weave& weave, const GatherKernel& kernel) {
+  const int64_t vector_bytes = kernel.vector_bytes, unit = kernel.unit;
   Gather gather{};
   gather.input_line = weave.weaves ? weave.band_line() : weave.woven_line();
   gather.output_line = weave.weaves ? weave.woven_line() : weave.band_line();
@@ -89,8 +89,6 @@ std::optional<Gather> plan_gather(const Weave& weave, int64_t vector_bytes) {
   const int64_t tile_bytes = gather.tile_lines * (gather.block_bytes / gather.lines);
   if (tile_bytes > std::min(kLargestTile, weave.blocks * weave.block() / kFewestTiles)) return {};
 
-  gather.by_words = weave.element >= 4 && vector_bytes > 16;
-  const int64_t unit = gather.by_words ? 4 : 1;
   const auto sources = whole_blocks ? sources_of(weave, gather.tile_lines, weave.lines, unit)
                                     : sources_of(weave, 1, gather.tile_lines, unit);
   const int64_t input_end = std::ranges::max(sources) + unit;
@@ -100,7 +98,7 @@ std::optional<Gather> plan_gather(const Weave& weave, int64_t vector_bytes) {
     for (int64_t next = 0; next < stretch; next += vector_bytes) {
       const int64_t at = std::min(next, stretch - vector_bytes);
       add_piece(gather, band * weave.band() + at,
-                std::span(sources).subspan((band * stretch + at) / unit, vector_bytes / unit),
+                std::span(sources).subspan((band * stretch + at) / unit, vector_bytes / unit), unit,
                 input_end);
     }
   }

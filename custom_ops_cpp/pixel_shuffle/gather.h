@@ -21,24 +21,24 @@ struct Gather {
   // The blocks and lines to split into parts. Small blocks count as the lines of a single one.
   int64_t blocks, lines, block_bytes;
   int64_t tile_lines, input_line, output_line;
-  // Whether windows are whole vectors of 4-byte words, rather than 16 bytes.
-  bool by_words;
   std::vector<Piece> pieces;
   std::vector<int64_t> windows;
   // A vector of indices for each window. The top bit marks what comes from another window.
   std::vector<std::byte> indices;
 };
 
-// Empty where making the table would take longer than it saves.
-std::optional<Gather> plan_gather(const Weave& weave, int64_t vector_bytes);
-
 struct GatherKernel {
   int64_t vector_bytes;
+  // The bytes that one index picks. A window is 16 single bytes, or a whole vector of larger units.
+  int64_t unit;
   // Null if the instruction set lacks a byte lookup. A part has at least one tile of lines.
   void (*run)(const Gather&, const Part&);
 };
 
 template <Isa>
-GatherKernel gather_kernel();
+GatherKernel gather_kernel(int64_t element);
+
+// Empty where making the table would take longer than it saves.
+std::optional<Gather> plan_gather(const Weave& weave, const GatherKernel& kernel);
 
 }  // namespace onnx_ops::pixel_shuffle
