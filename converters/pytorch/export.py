@@ -1,6 +1,7 @@
 """Runs torch's exporter on a module or a program."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import onnx_ir as ir
@@ -9,8 +10,8 @@ from onnx_ir.passes import common
 from torch.export import ExportedProgram
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
+from onnx_ops.converters.layers import evaluation_copy
 from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
-from onnx_ops.converters.pytorch.module import evaluation_copy
 from onnx_ops.converters.pytorch.table import torch_translation_table
 
 
@@ -25,7 +26,7 @@ def export_module(
     dynamic_shapes: Any,
     opset: int,
 ) -> ir.Model:
-    with evaluation_copy(module) as module:
+    with _evaluation_copy(module) as module:
         return _export(
             module,
             opset,
@@ -35,6 +36,13 @@ def export_module(
             kwargs=kwargs,
             dynamic_shapes=dynamic_shapes,
         )
+
+
+def _evaluation_copy(module: torch.nn.Module) -> AbstractContextManager[torch.nn.Module]:
+    layers = list(module.modules())
+    # Some layers, such as LoRA's, write to their weights when they switch to eval mode.
+    writes = any(type(layer).train is not torch.nn.Module.train for layer in layers)
+    return evaluation_copy(layers, [] if writes else [*module.parameters(), *module.buffers()])
 
 
 def _export(
