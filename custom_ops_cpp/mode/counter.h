@@ -1,0 +1,69 @@
+// The mode of keys that fit in cache, on one thread.
+#pragma once
+
+#include "core/context.h"
+#include "mode/tally.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+// Longer rows are split among threads.
+constexpr int64_t kLongestCachedRow = 1 << 17;
+
+template <class Key>
+class Counter {
+ public:
+  Counter(int64_t capacity, Context& context)
+      : slots_(power_of_two_above(8 * capacity, kMaxSlots)),
+        room_(context.scratch<Key>(capacity)),
+        owners_(context.scratch<Key>(std::min(slots_, kMaxHashSlots))),
+        counts_(context.scratch<uint32_t>(slots_)) {}
+
+  // Space for `capacity` keys, which `improve` overwrites. Its input may lie here.
+  Key* room() const { return room_.get(); }
+
+  // Returns the better of `best` and the mode of these keys.
+  Winner<Key> improve(Winner<Key> best, KeySpan<Key> keys) const {
+    // Keys chosen to collide exhaust the budget, and are sorted.
+    int64_t budget = keys.count <= UINT32_MAX ? 4 * keys.count : 0;
+    for (int round = 1; keys.count >= std::max<int64_t>(best.count, 1); ++round) {
+      budget -= keys.count;
+      if (budget < 0) return improve_by_sorting(best, keys);
+      const Range<Key> range = range_of(keys.data, keys.count);
+      if (range.span() < static_cast<uint64_t>(std::min(slots_, 8 * keys.count + 256))) {
+        std::fill_n(counts_.get(), range.span() + 1, 0);
+        count_directly(keys.data, keys.count, range, counts_.get());
+        best.consider(direct_winner(counts_.get(), range));
+        break;
+      }
+      const int64_t slots = power_of_two_above(3 * keys.count, std::min(slots_, kMaxHashSlots));
+      // Not cleared: every slot that a key looks at has just been given an owner.
+      const HashTable<Key> table{Hash(slots, round), owners_.get()};
+      table.elect(keys);
+      std::fill_n(counts_.get(), slots, 0);
+      keys = {room(), table.count(keys, counts_.get(), room())};
+      best.consider(table.winner(counts_.get()));
+    }
+    return best;
+  }
+
+ private:
+  Winner<Key> improve_by_sorting(Winner<Key> best, KeySpan<Key> keys) const {
+    Key *run = room(), *end = run + keys.count;
+    std::memmove(run, keys.data, keys.count * sizeof(Key));
+    std::sort(run, end);
+    while (run != end) {
+      Key* next = std::find_if(run, end, [&](Key key) { return key != *run; });
+      best.consider({*run, next - run});
+      run = next;
+    }
+    return best;
+  }
+
+  int64_t slots_;
+  Scratch<Key> room_, owners_;
+  Scratch<uint32_t> counts_;
+};
+
+}  // namespace
+}  // namespace onnx_ops::mode

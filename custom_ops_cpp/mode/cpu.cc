@@ -1,0 +1,37 @@
+#include "mode/cpu.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+// Sorting costs log(length)^2 / lanes an element and counting a constant, so the wider the vector,
+// the longer the rows that are worth sorting.
+bool sorting_pays(const Plan& plan, Isa isa) {
+  const auto width = static_cast<int64_t>(size_of(plan.type));
+  const int64_t lanes = (16 << static_cast<int>(isa)) / width;
+  const int64_t length = plan.layout.length;
+  if (length <= 32) return true;
+  if (2 * plan.layout.rows() < lanes) return false;
+  return length <= (width == 1 ? 255 : std::min<int64_t>(8 * lanes * lanes, 2048));
+}
+
+class ModeKernel final : public Kernel {
+ public:
+  explicit ModeKernel(const Node& node) : attributes_(node) {}
+
+  void run(Context& context) const override {
+    const Plan plan = make_plan(attributes_, context);
+    if (plan.layout.rows() == 0) return;
+    dispatch(context.isa(), [&]<Isa isa>() {
+      sorting_pays(plan, isa) ? sort_short_rows<isa>(plan, context)
+                              : count_long_rows<isa>(plan, context);
+    });
+  }
+
+ private:
+  Attributes attributes_;
+};
+
+const Registration<ModeKernel> registration(signature());
+
+}  // namespace
+}  // namespace onnx_ops::mode

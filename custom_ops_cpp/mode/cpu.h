@@ -1,0 +1,20 @@
+// The two ways in which a CPU finds modes.
+#pragma once
+
+#include "mode/plan.h"
+
+namespace onnx_ops::mode {
+
+// About 20 microseconds of work.
+constexpr int64_t kElementsPerTask = 1 << 15;
+
+// Sorts as many rows at once as a vector has lanes. A row's length must fit in an unsigned
+// integer as wide as its elements.
+template <Isa>
+void sort_short_rows(const Plan& plan, Context& context);
+
+// Counts the values of one row at a time.
+template <Isa>
+void count_long_rows(const Plan& plan, Context& context);
+
+}  // namespace onnx_ops::mode

@@ -1,0 +1,63 @@
+// Elements as keys: signed integers of the same width that compare as Mode compares the elements.
+#pragma once
+
+#include <limits>
+
+#include "core/tensor.h"
+
+namespace onnx_ops::mode {
+
+template <class Key>
+constexpr Key kLowest = std::numeric_limits<Key>::min();
+
+// The key of every NaN. For an integer type it is an ordinary value.
+template <class Key>
+constexpr Key kHighest = std::numeric_limits<Key>::max();
+
+template <class K, K kOffset = 0>
+struct IntegerFormat {
+  using Key = K;
+  static constexpr bool kIsFloat = false;
+  static constexpr Key kSignFlip = kOffset;
+
+  static constexpr Key key_of(Key bits) { return bits ^ kSignFlip; }
+};
+
+template <class K, int kMantissaBits>
+struct FloatFormat {
+  using Key = K;
+  static constexpr bool kIsFloat = true;
+  static constexpr Key kInfinity = kHighest<Key> >> kMantissaBits << kMantissaBits;
+
+  // Both zeros get key 0.
+  static constexpr Key key_of(Key bits) {
+    const Key magnitude = bits & kHighest<Key>;
+    const Key number = bits < 0 ? static_cast<Key>(-magnitude) : magnitude;
+    return magnitude > kInfinity ? kHighest<Key> : number;
+  }
+};
+
+// Calls `function(format)` with the format of one of Mode's types.
+template <class Function>
+void with_format(DType type, const Function& function) {
+  switch (type) {
+    case DType::kInt8:
+      return function(IntegerFormat<int8_t>{});
+    case DType::kInt16:
+      return function(IntegerFormat<int16_t>{});
+    case DType::kInt32:
+      return function(IntegerFormat<int32_t>{});
+    case DType::kInt64:
+      return function(IntegerFormat<int64_t>{});
+    case DType::kFloat16:
+      return function(FloatFormat<int16_t, 10>{});
+    case DType::kFloat32:
+      return function(FloatFormat<int32_t, 23>{});
+    case DType::kFloat64:
+      return function(FloatFormat<int64_t, 52>{});
+    default:
+      return function(IntegerFormat<int8_t, kLowest<int8_t>>{});
+  }
+}
+
+}  // namespace onnx_ops::mode

@@ -1,0 +1,146 @@
+// A tile holds one row in each vector lane: vector i has element i of every row.
+#include "mode/cpu.h"
+#include "mode/network.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+template <class Key>
+void load_tile(const Key* x, const Layout& layout, int64_t first_row, Batch<Key>* tile) {
+  const auto [outer, length, inner] = layout;
+  const int64_t rows = std::min(kLanes<Key>, layout.rows() - first_row);
+  Key* elements = reinterpret_cast<Key*>(tile);
+  if (inner == 1 && (first_row + kLanes<Key>)*length + kPieceLanes<Key> <= layout.elements()) {
+    return transpose(x + first_row * length, length, elements, kLanes<Key>);
+  }
+  // Rows of one outer index lie side by side. Each such run is loaded in place, over the lanes
+  // from its own to the last.
+  int64_t column = first_row % inner, start = layout.start_of(first_row);
+  for (int64_t lane = 0; lane < rows;) {
+    const int64_t run = std::min(inner - column, rows - lane);
+    const Key* source = x + start - lane;
+    if (start - lane + (length - 1) * inner + kLanes<Key> > layout.elements()) {
+      if (lane == 0) std::fill_n(tile, length, Batch<Key>(Key{0}));
+      for (int64_t i = 0; i < length; ++i) {
+        std::copy_n(source + i * inner + lane, run, elements + i * kLanes<Key> + lane);
+      }
+    } else if (lane == 0) {
+      for (int64_t i = 0; i < length; ++i) tile[i] = Batch<Key>::load_unaligned(source + i * inner);
+    } else {
+      const auto taken = Batch<Key>::batch_bool_type::from_mask(~uint64_t{0} >>
+                                                                (64 - kLanes<Key>) >> lane << lane);
+      for (int64_t i = 0; i < length; ++i) {
+        tile[i] = select(taken, Batch<Key>::load_unaligned(source + i * inner), tile[i]);
+      }
+    }
+    lane += run;
+    start += length * inner - column;
+    column = 0;
+  }
+}
+
+// Sorts the keys, and returns the first of each lane's longest runs.
+template <bool kSkipNan, class Key>
+Batch<Key> most_frequent(Batch<Key>* keys, int64_t length) {
+  sort_lanes(keys, length);
+  // Counting up from the lowest key lets a signed lane hold an unsigned count.
+  const Batch<Key> once(kLowest<Key>), one(Key{1}), nan(kHighest<Key>);
+  Batch<Key> run = once, longest = once, winner = keys[0];
+  for (int64_t i = 1; i < length; ++i) {
+    auto repeats = keys[i] == keys[i - 1];
+    if constexpr (kSkipNan) repeats = repeats & (nan > keys[i]);
+    run = select(repeats, run + one, once);
+    winner = select(run > longest, keys[i], winner);
+    longest = max(run, longest);
+  }
+  return winner;
+}
+
+// Labels are often int64 but small. If every value fits in 32 bits, two tiles are sorted as one.
+bool most_frequent_narrowed(const Batch<int64_t>* tiles, int64_t length, Batch<int64_t>* room,
+                            std::array<Batch<int64_t>, 2>& winners) {
+  using Wide = Batch<uint64_t>;
+  const Wide bias(uint64_t{1} << 31), low_half(0xffffffff);
+  auto* keys = reinterpret_cast<Batch<int32_t>*>(room);
+  Wide seen(uint64_t{0});
+  for (int64_t i = 0; i < length; ++i) {
+    const Wide a = xsimd::bitwise_cast<uint64_t>(tiles[i]);
+    const Wide b = xsimd::bitwise_cast<uint64_t>(tiles[length + i]);
+    seen |= (a + bias) | (b + bias);
+    keys[i] = xsimd::bitwise_cast<int32_t>((a & low_half) | (b << 32));
+  }
+  if (any((seen >> 32) != Wide(uint64_t{0}))) return false;
+  const auto both = xsimd::bitwise_cast<int64_t>(most_frequent<false>(keys, length));
+  winners = {(both << 32) >> 32, both >> 32};
+  return true;
+}
+
+template <class Format, class Key = typename Format::Key>
+void store_tile(const Plan& plan, int64_t first_row, const Batch<Key>* tile, Batch<Key> winner) {
+  Batch<Key> value = winner, index(Key{0}), position(Key{0});
+  if constexpr (!Format::kIsFloat) value = keys_of<Format>(winner);
+  // A float's key has lost the sign of zero and the payload of NaN.
+  if (Format::kIsFloat || plan.indices) {
+    for (int64_t i = 0; i < plan.layout.length; ++i, position += Key{1}) {
+      const auto found = keys_of<Format>(tile[i]) == winner;
+      index = select(found, position, index);
+      if constexpr (Format::kIsFloat) value = select(found, tile[i], value);
+    }
+  }
+  const auto store = [&](int64_t rows) {
+    std::array<Key, kLanes<Key>> lanes;
+    value.store_unaligned(lanes.data());
+    std::memcpy(static_cast<Key*>(plan.values) + first_row, lanes.data(), rows * sizeof(Key));
+    if (!plan.indices) return;
+    index.store_unaligned(lanes.data());
+    int64_t* indices = plan.indices + first_row;
+    for (int64_t i = 0; i < rows; ++i)
+      indices[i] = static_cast<std::make_unsigned_t<Key>>(lanes[i]);
+  };
+  const int64_t left = plan.layout.rows() - first_row;
+  left >= kLanes<Key> ? store(kLanes<Key>) : store(left);
+}
+
+template <class Format, class Key = typename Format::Key>
+void sort_rows(const Plan& plan, int64_t begin, int64_t end, Context& context) {
+  constexpr bool kMayNarrow = std::is_same_v<Format, IntegerFormat<int64_t>>;
+  constexpr int64_t kTiles = kMayNarrow ? 2 : 1;
+  const int64_t length = plan.layout.length;
+  const auto memory = context.scratch<Batch<Key>>(kTiles * length + sorting_room(length));
+  Batch<Key>*tiles = memory.get(), *keys = tiles + kTiles * length;
+  bool narrow = kMayNarrow;
+  for (int64_t row = begin; row < end; row += kTiles * kLanes<Key>) {
+    const int64_t count = std::min(kTiles, ceil_div(end - row, kLanes<Key>));
+    for (int64_t t = 0; t < count; ++t) {
+      load_tile(static_cast<const Key*>(plan.x), plan.layout, row + t * kLanes<Key>,
+                tiles + t * length);
+    }
+    std::array<Batch<Key>, kTiles> winners{};
+    if constexpr (kMayNarrow) {
+      narrow = narrow && count == kTiles && most_frequent_narrowed(tiles, length, keys, winners);
+    }
+    for (int64_t t = 0; t < count; ++t) {
+      const Batch<Key>* tile = tiles + t * length;
+      if (!narrow) {
+        for (int64_t i = 0; i < length; ++i) keys[i] = keys_of<Format>(tile[i]);
+        winners[t] = most_frequent<Format::kIsFloat>(keys, length);
+      }
+      store_tile<Format>(plan, row + t * kLanes<Key>, tile, winners[t]);
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+void sort_short_rows<kIsa>(const Plan& plan, Context& context) {
+  with_format(plan.type, [&]<class Format>(Format) {
+    constexpr int64_t kPair = 2 * kLanes<typename Format::Key>;
+    const int64_t grain = ceil_div(kElementsPerTask, plan.layout.length * kPair) * kPair;
+    context.parallel_ranges(plan.layout.rows(), grain, [&](int64_t begin, int64_t end) {
+      sort_rows<Format>(plan, begin, end, context);
+    });
+  });
+}
+
+}  // namespace onnx_ops::mode

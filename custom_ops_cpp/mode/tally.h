@@ -1,0 +1,183 @@
+// Counting keys in a table: by their distance from a base when they lie close together, otherwise
+// by hash.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "mode/vectors.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+// Tables stay within a core's second-level cache.
+constexpr int64_t kMaxSlots = 1 << 17;
+constexpr int64_t kMaxHashSlots = 1 << 16;
+// Keys are prepared this many at a time, in the first-level cache.
+constexpr int64_t kBatchOfKeys = 2048;
+
+template <class Key>
+struct Winner {
+  Key key = kHighest<Key>;
+  int64_t count = 0;
+
+  void consider(Winner other) {
+    if (other.count > count || (other.count == count && other.key < key)) *this = other;
+  }
+};
+
+template <class Key>
+struct Range {
+  Key low = kHighest<Key>, high = kLowest<Key>;
+
+  uint64_t offset_of(Key key) const {
+    return static_cast<uint64_t>(key) - static_cast<uint64_t>(low);
+  }
+  uint64_t span() const { return offset_of(high); }
+};
+
+template <class Key>
+Range<Key> range_of(const Key* keys, int64_t count) {
+  Key low = kHighest<Key>, high = kLowest<Key>;
+  for (int64_t i = 0; i < count; ++i) {
+    low = std::min(low, keys[i]);
+    high = std::max(high, keys[i]);
+  }
+  return {low, high};
+}
+
+template <class Key>
+struct KeySpan {
+  const Key* data;
+  int64_t count;
+};
+
+// The keys of the elements that are not NaN, in `room` unless the elements are their own keys.
+template <class Format, class Key = typename Format::Key>
+KeySpan<Key> read_keys(const Key* elements, int64_t count, Key* room) {
+  if constexpr (std::is_same_v<Format, IntegerFormat<Key>>) return {elements, count};
+  Key high = kLowest<Key>;
+  for (int64_t i = 0; i < count; ++i) {
+    const Key key = Format::key_of(elements[i]);
+    room[i] = key;
+    high = std::max(high, key);
+  }
+  if (!Format::kIsFloat || high != kHighest<Key>) return {room, count};
+  int64_t kept = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const Key key = room[kept] = room[i];
+    kept += key != kHighest<Key>;
+  }
+  return {room, kept};
+}
+
+// Adds keys to counts[key - range.low], by comparing them all with each value of the range.
+template <class Key>
+void count_by_comparing(const Key* keys, int64_t count, Range<Key> range, uint32_t* counts) {
+  using Bytes = Batch<uint8_t>;
+  alignas(64) std::array<uint8_t, kBatchOfKeys + Bytes::size> offsets;
+  for (int64_t first = 0; first < count; first += kBatchOfKeys) {
+    const int64_t size = std::min(kBatchOfKeys, count - first);
+    for (int64_t i = 0; i < size; ++i) {
+      offsets[i] = static_cast<uint8_t>(range.offset_of(keys[first + i]));
+    }
+    Bytes(0xff).store_unaligned(&offsets[size]);
+    for (uint8_t offset = 0; offset <= range.span(); ++offset) {
+      Bytes matches(uint8_t{0});
+      for (int64_t i = 0; i < size; i += Bytes::size) {
+        matches = incr_if(matches, Bytes::load_aligned(&offsets[i]) == Bytes(offset));
+      }
+      std::array<uint8_t, Bytes::size> lanes;
+      matches.store_unaligned(lanes.data());
+      counts[offset] += std::accumulate(lanes.begin(), lanes.end(), 0);
+    }
+  }
+}
+
+// Adds keys, all within `range`, to counts[key - range.low].
+template <class Key>
+void count_directly(const Key* keys, int64_t count, Range<Key> range, uint32_t* counts) {
+  if (range.span() < kLanes<int8_t> / 2) return count_by_comparing(keys, count, range, counts);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) ++counts[range.offset_of(keys[i])];
+}
+
+template <class Key, class Count>
+Winner<Key> direct_winner(const Count* counts, Range<Key> range) {
+  const auto slots = static_cast<int32_t>(range.span()) + 1;
+  Count most = 0;
+  for (int32_t i = 0; i < slots; ++i) most = std::max(most, counts[i]);
+  int32_t first = slots;
+  for (int32_t i = 0; i < slots; ++i) first = std::min(first, i + (counts[i] != most) * slots);
+  return {static_cast<Key>(range.low + first), static_cast<int64_t>(most)};
+}
+
+// Multiply-shift hashing into a power of two of slots, two or more.
+class Hash {
+ public:
+  Hash(int64_t slots, int seed) : shift_(64 - std::countr_zero(static_cast<uint64_t>(slots))) {
+    for (int i = 0; i < seed; ++i) multiplier_ *= 0xd1342543de82ef95;
+  }
+
+  int64_t slots() const { return int64_t{1} << (64 - shift_); }
+  uint64_t operator()(int64_t key) const {
+    return static_cast<uint64_t>(key) * multiplier_ >> shift_;
+  }
+
+ private:
+  uint64_t multiplier_ = 0x9e3779b97f4a7c15;
+  int shift_;
+};
+
+inline int64_t power_of_two_above(int64_t count, int64_t limit) {
+  const auto wanted = static_cast<uint64_t>(std::clamp<int64_t>(count, 2, limit));
+  return static_cast<int64_t>(std::bit_ceil(wanted));
+}
+
+// Each slot counts one key, its owner. Nothing probes: a key is counted in full or, having lost
+// its slot, left in full for another round. Frequent keys are the likeliest owners.
+template <class Key>
+struct HashTable {
+  Hash hash;
+  Key* owners;
+
+  void clear() const { std::fill_n(owners, hash.slots(), Key{0}); }
+
+  void elect(KeySpan<Key> keys) const {
+    const HashTable table = *this;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < keys.count; ++i) table.owners[table.hash(keys.data[i])] = keys.data[i];
+  }
+
+  // Returns how many keys it wrote to `left`, which may be where they came from.
+  int64_t count(KeySpan<Key> keys, uint32_t* counts, Key* left) const {
+    const HashTable table = *this;
+    int64_t missed = 0;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < keys.count; ++i) {
+      const Key key = keys.data[i];
+      const uint64_t slot = table.hash(key);
+      const bool owns = table.owners[slot] == key;
+      counts[slot] += owns;
+      left[missed] = key;
+      missed += !owns;
+    }
+    return missed;
+  }
+
+  template <class Count>
+  Winner<Key> winner(const Count* counts) const {
+    const int64_t slots = hash.slots();
+    Count most = 0;
+    for (int64_t i = 0; i < slots; ++i) most = std::max(most, counts[i]);
+    Key lowest = kHighest<Key>;
+    for (int64_t i = 0; i < slots; ++i) {
+      const Key keep = -Key{counts[i] == most};
+      lowest = std::min<Key>(lowest, (owners[i] & keep) | (kHighest<Key> & ~keep));
+    }
+    return {lowest, static_cast<int64_t>(most)};
+  }
+};
+
+}  // namespace
+}  // namespace onnx_ops::mode

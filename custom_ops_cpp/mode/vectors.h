@@ -1,0 +1,96 @@
+// Vector helpers for Mode's `*.simd.cc` files.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "core/simd.h"
+#include "mode/keys.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+template <class Key>
+constexpr int64_t kLanes = Batch<Key>::size;
+
+// `Format::key_of` in every lane.
+template <class Format, class Key = typename Format::Key>
+Batch<Key> keys_of(Batch<Key> bits) {
+  using Keys = Batch<Key>;
+  if constexpr (Format::kIsFloat) {
+    const Keys magnitude = bits & Keys(kHighest<Key>);
+    const Keys number = select(bits < Keys(Key{0}), -magnitude, magnitude);
+    return select(magnitude > Keys(Format::kInfinity), Keys(kHighest<Key>), number);
+  } else {
+    return bits ^ Keys(Format::kSignFlip);
+  }
+}
+
+// A piece is 16 bytes: every instruction set shuffles cheaply within one.
+template <class Key>
+constexpr int64_t kPieceLanes = 16 / sizeof(Key);
+
+template <class Key>
+Batch<Key> load_pieces(const Key* first, [[maybe_unused]] int64_t stride) {
+#if defined(__AVX2__)
+  const auto piece = [&](int i) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(first + i * stride));
+  };
+  const __m256i low = _mm256_set_m128i(piece(1), piece(0));
+#if defined(__AVX512BW__)
+  const __m512i three = _mm512_inserti32x4(_mm512_castsi256_si512(low), piece(2), 2);
+  return _mm512_inserti32x4(three, piece(3), 3);
+#else
+  return low;
+#endif
+#else
+  return Batch<Key>::load_unaligned(first);
+#endif
+}
+
+// Interleaves the lower or the upper halves of each piece of two vectors.
+template <class Key, size_t kHalf>
+struct PieceZip {
+  static constexpr size_t get(size_t lane, size_t lanes) {
+    constexpr size_t kPiece = kPieceLanes<Key>;
+    return lane % 2 * lanes + lane / kPiece * kPiece + (kHalf * kPiece + lane % kPiece) / 2;
+  }
+
+  static Batch<Key> of(Batch<Key> a, Batch<Key> b) {
+    using Index = std::make_unsigned_t<Key>;
+    return shuffle(a, b, xsimd::make_batch_constant<Index, PieceZip, xsimd::default_arch>());
+  }
+};
+
+// Turns kLanes rows of `columns` elements into `columns` vectors, `target_stride` elements apart.
+// It reads up to a piece past the end of each row.
+template <class Key>
+void transpose(const Key* source, int64_t columns, Key* target, int64_t target_stride) {
+  constexpr int kPiece = kPieceLanes<Key>;
+  for (int64_t first = 0; first < columns; first += kPiece) {
+    std::array<Batch<Key>, kPiece> block, zipped;
+#pragma GCC unroll 16
+    for (int i = 0; i < kPiece; ++i) {
+      block[i] = load_pieces(source + i * columns + first, kPiece * columns);
+    }
+#pragma GCC unroll 4
+    for (int width = 1; width < kPiece; width *= 2) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kPiece / 2; ++i) {
+        zipped[2 * i] = PieceZip<Key, 0>::of(block[i], block[i + kPiece / 2]);
+        zipped[2 * i + 1] = PieceZip<Key, 1>::of(block[i], block[i + kPiece / 2]);
+      }
+#pragma GCC unroll 16
+      for (int i = 0; i < kPiece; ++i) block[i] = zipped[i];
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kPiece; ++i) {
+      if (first + i < columns) block[i].store_unaligned(target + (first + i) * target_stride);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace onnx_ops::mode
