@@ -50,19 +50,22 @@ Batch<Key> load_pieces(const Key* first, [[maybe_unused]] int64_t stride) {
 #endif
 }
 
-// Interleaves the lower or the upper halves of each piece of two vectors.
-template <class Key, size_t kHalf>
-struct PieceZip {
-  static constexpr size_t get(size_t lane, size_t lanes) {
-    constexpr size_t kPiece = kPieceLanes<Key>;
-    return lane % 2 * lanes + lane / kPiece * kPiece + (kHalf * kPiece + lane % kPiece) / 2;
-  }
-
-  static Batch<Key> of(Batch<Key> a, Batch<Key> b) {
-    using Index = std::make_unsigned_t<Key>;
-    return shuffle(a, b, xsimd::make_batch_constant<Index, PieceZip, xsimd::default_arch>());
-  }
-};
+// Interleaves the lower halves, and the upper halves, of each piece of two vectors.
+template <class Key>
+std::array<Batch<Key>, 2> zip_pieces(Batch<Key> a, Batch<Key> b) {
+#if defined(__AVX512BW__)
+#define ONNX_OPS_UNPACK(bits) {_mm512_unpacklo_epi##bits(a, b), _mm512_unpackhi_epi##bits(a, b)}
+#elif defined(__AVX2__)
+#define ONNX_OPS_UNPACK(bits) {_mm256_unpacklo_epi##bits(a, b), _mm256_unpackhi_epi##bits(a, b)}
+#else
+#define ONNX_OPS_UNPACK(bits) {zip_lo(a, b), zip_hi(a, b)}
+#endif
+  if constexpr (sizeof(Key) == 1) return ONNX_OPS_UNPACK(8);
+  if constexpr (sizeof(Key) == 2) return ONNX_OPS_UNPACK(16);
+  if constexpr (sizeof(Key) == 4) return ONNX_OPS_UNPACK(32);
+  if constexpr (sizeof(Key) == 8) return ONNX_OPS_UNPACK(64);
+#undef ONNX_OPS_UNPACK
+}
 
 // Turns kLanes rows of `columns` elements into `columns` vectors, `target_stride` elements apart.
 // It reads up to a piece past the end of each row.
@@ -79,8 +82,9 @@ void transpose(const Key* source, int64_t columns, Key* target, int64_t target_s
     for (int width = 1; width < kPiece; width *= 2) {
 #pragma GCC unroll 8
       for (int i = 0; i < kPiece / 2; ++i) {
-        zipped[2 * i] = PieceZip<Key, 0>::of(block[i], block[i + kPiece / 2]);
-        zipped[2 * i + 1] = PieceZip<Key, 1>::of(block[i], block[i + kPiece / 2]);
+        const auto [low, high] = zip_pieces(block[i], block[i + kPiece / 2]);
+        zipped[2 * i] = low;
+        zipped[2 * i + 1] = high;
       }
 #pragma GCC unroll 16
       for (int i = 0; i < kPiece; ++i) block[i] = zipped[i];
