@@ -17,7 +17,7 @@ class Counter {
       : slots_(power_of_two_above(8 * capacity, kMaxSlots)),
         room_(context.scratch<Key>(capacity)),
         owners_(context.scratch<Key>(std::min(slots_, kMaxHashSlots))),
-        counts_(context.scratch<uint32_t>(slots_)) {}
+        counts_(context.scratch<int32_t>(slots_)) {}
 
   // Space for `capacity` keys, which `improve` overwrites. Its input may lie here.
   Key* room() const { return room_.get(); }
@@ -25,14 +25,18 @@ class Counter {
   // Returns the better of `best` and the mode of these keys.
   Winner<Key> improve(Winner<Key> best, KeySpan<Key> keys) const {
     // Keys chosen to collide exhaust the budget, and are sorted.
-    int64_t budget = keys.count <= UINT32_MAX ? 4 * keys.count : 0;
+    int64_t budget = keys.count <= INT32_MAX ? 4 * keys.count : 0;
     for (int round = 1; keys.count >= std::max<int64_t>(best.count, 1); ++round) {
       budget -= keys.count;
       if (budget < 0) return improve_by_sorting(best, keys);
-      const Range<Key> range = range_of(keys.data, keys.count);
+      if (const auto key = likely_majority(keys)) {
+        best.consider({*key, count_of(*key, keys)});
+        if (2 * best.count > keys.count && best.key == *key) break;
+      }
+      const Range<Key> range = range_of(keys);
       if (range.span() < static_cast<uint64_t>(std::min(slots_, 8 * keys.count + 256))) {
         std::fill_n(counts_.get(), range.span() + 1, 0);
-        count_directly(keys.data, keys.count, range, counts_.get());
+        count_directly(keys, range, counts_.get());
         best.consider(direct_winner(counts_.get(), range));
         break;
       }
@@ -62,7 +66,7 @@ class Counter {
 
   int64_t slots_;
   Scratch<Key> room_, owners_;
-  Scratch<uint32_t> counts_;
+  Scratch<int32_t> counts_;
 };
 
 }  // namespace

@@ -54,10 +54,21 @@ class HugeRow {
     Key* spare = &room[runs * kSampleRun];
     const KeySpan<Key> sample = read_(room.get(), runs * kSampleRun, spare);
     if (sample.count == 0) return false;
-    const Range<Key> range = range_of(sample.data, sample.count);
+    if (const auto key = likely_majority(sample); key && wins_outright(*key)) return true;
+    const Range<Key> range = range_of(sample);
     if (range.span() >= kMaxSlots) return count_by_hash(sample);
     count_by_offset(range);
     return true;
+  }
+
+  bool wins_outright(Key key) {
+    const auto totals = tally(2, [key](KeySpan<Key> keys, int32_t* counts, Key*) {
+      counts[0] += static_cast<int32_t>(count_of(key, keys));
+      counts[1] += static_cast<int32_t>(keys.count);
+      return 0;
+    });
+    best_.consider({key, totals[0]});
+    return 2 * totals[0] > totals[1];
   }
 
   void count_by_offset(Range<Key> window) {
@@ -66,11 +77,11 @@ class HugeRow {
     window.low = static_cast<Key>(std::max<int64_t>(window.low, kLowest<Key> + margin) - margin);
     window.high = static_cast<Key>(std::min<int64_t>(window.high, kHighest<Key> - margin) + margin);
     const auto totals =
-        tally(window.span() + 1, [window](KeySpan<Key> keys, uint32_t* counts, Key* left) {
-          const Range<Key> range = range_of(keys.data, keys.count);
+        tally(window.span() + 1, [window](KeySpan<Key> keys, int32_t* counts, Key* left) {
+          const Range<Key> range = range_of(keys);
           int64_t missed = 0;
           if (keys.count > 0 && range.low >= window.low && range.high <= window.high) {
-            count_directly(keys.data, keys.count, range, counts + window.offset_of(range.low));
+            count_directly(keys, range, counts + window.offset_of(range.low));
             return missed;
           }
           for (const Key key : std::span(keys.data, keys.count)) {
@@ -97,7 +108,7 @@ class HugeRow {
                                      [&](Key key) { return owners[hash(key)] == key; });
     if (4 * known < half) return false;
     table.elect({sample.data + half, sample.count - half});
-    const auto totals = tally(hash.slots(), [&](KeySpan<Key> keys, uint32_t* counts, Key* left) {
+    const auto totals = tally(hash.slots(), [&](KeySpan<Key> keys, int32_t* counts, Key* left) {
       return table.count(keys, counts, left);
     });
     best_.consider(table.winner(totals.get()));
@@ -112,7 +123,7 @@ class HugeRow {
     std::mutex mutex;
     context_.parallel_ranges(
         chunks(), ceil_div(4 * slots, chunk_), [&](int64_t begin, int64_t end) {
-          const auto counts = context_.scratch<uint32_t>(slots);
+          const auto counts = context_.scratch<int32_t>(slots);
           std::fill_n(counts.get(), slots, 0);
           alignas(64) std::array<Key, kBatchOfKeys> room;
           for (int64_t chunk = begin; chunk < end; ++chunk) {
@@ -132,7 +143,7 @@ class HugeRow {
   }
 
   // Orders one chunk's keys by bucket. Bucket b then runs from bounds[b] to bounds[b + 1].
-  void split_chunk(int64_t chunk, bool counted, const Hash hash, uint32_t* bounds) const {
+  void split_chunk(int64_t chunk, bool counted, const Hash hash, int32_t* bounds) const {
     const auto room = context_.scratch<Key>(chunk_);
     Key* target = left_in(chunk);
     KeySpan<Key> keys{room.get(), left_counts_[chunk]};
@@ -142,10 +153,10 @@ class HugeRow {
       keys = read_(elements_ + chunk * chunk_, size_of_chunk(chunk), room.get());
     }
     std::fill_n(bounds, hash.slots() + 1, 0);
-    uint32_t* next = bounds + 1;
+    int32_t* next = bounds + 1;
 #pragma GCC unroll 4
     for (int64_t i = 0; i < keys.count; ++i) ++next[hash(keys.data[i])];
-    std::exclusive_scan(next, next + hash.slots(), next, uint32_t{0});
+    std::exclusive_scan(next, next + hash.slots(), next, int32_t{0});
 #pragma GCC unroll 4
     for (int64_t i = 0; i < keys.count; ++i) {
       const Key key = keys.data[i];
@@ -157,14 +168,14 @@ class HugeRow {
     const Hash hash(power_of_two_above(left / kBucketSize, kMaxBuckets), 0);
     // Padded, so that tasks share no cache line.
     const int64_t pitch = hash.slots() + 32;
-    const auto bounds = context_.scratch<uint32_t>(chunks() * pitch);
+    const auto bounds = context_.scratch<int32_t>(chunks() * pitch);
     context_.parallel_for(chunks(), [&](int64_t chunk) {
       split_chunk(chunk, counted, hash, &bounds[chunk * pitch]);
     });
     std::vector<Winner<Key>> winners(hash.slots(), best_);
     context_.parallel_for(hash.slots(), [&](int64_t bucket) {
       const auto part = [&](int64_t chunk) {
-        const uint32_t* ends = &bounds[chunk * pitch + bucket];
+        const int32_t* ends = &bounds[chunk * pitch + bucket];
         return std::span(left_in(chunk) + ends[0], left_in(chunk) + ends[1]);
       };
       int64_t size = 0;

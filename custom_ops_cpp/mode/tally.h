@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "mode/vectors.h"
+#include "mode/key_span.h"
 
 namespace onnx_ops::mode {
 namespace {
@@ -26,60 +26,15 @@ struct Winner {
   }
 };
 
-template <class Key>
-struct Range {
-  Key low = kHighest<Key>, high = kLowest<Key>;
-
-  uint64_t offset_of(Key key) const {
-    return static_cast<uint64_t>(key) - static_cast<uint64_t>(low);
-  }
-  uint64_t span() const { return offset_of(high); }
-};
-
-template <class Key>
-Range<Key> range_of(const Key* keys, int64_t count) {
-  Key low = kHighest<Key>, high = kLowest<Key>;
-  for (int64_t i = 0; i < count; ++i) {
-    low = std::min(low, keys[i]);
-    high = std::max(high, keys[i]);
-  }
-  return {low, high};
-}
-
-template <class Key>
-struct KeySpan {
-  const Key* data;
-  int64_t count;
-};
-
-// The keys of the elements that are not NaN, in `room` unless the elements are their own keys.
-template <class Format, class Key = typename Format::Key>
-KeySpan<Key> read_keys(const Key* elements, int64_t count, Key* room) {
-  if constexpr (std::is_same_v<Format, IntegerFormat<Key>>) return {elements, count};
-  Key high = kLowest<Key>;
-  for (int64_t i = 0; i < count; ++i) {
-    const Key key = Format::key_of(elements[i]);
-    room[i] = key;
-    high = std::max(high, key);
-  }
-  if (!Format::kIsFloat || high != kHighest<Key>) return {room, count};
-  int64_t kept = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    const Key key = room[kept] = room[i];
-    kept += key != kHighest<Key>;
-  }
-  return {room, kept};
-}
-
 // Adds keys to counts[key - range.low], by comparing them all with each value of the range.
 template <class Key>
-void count_by_comparing(const Key* keys, int64_t count, Range<Key> range, uint32_t* counts) {
+void count_by_comparing(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
   using Bytes = Batch<uint8_t>;
   alignas(64) std::array<uint8_t, kBatchOfKeys + Bytes::size> offsets;
-  for (int64_t first = 0; first < count; first += kBatchOfKeys) {
-    const int64_t size = std::min(kBatchOfKeys, count - first);
+  for (int64_t first = 0; first < keys.count; first += kBatchOfKeys) {
+    const int64_t size = std::min(kBatchOfKeys, keys.count - first);
     for (int64_t i = 0; i < size; ++i) {
-      offsets[i] = static_cast<uint8_t>(range.offset_of(keys[first + i]));
+      offsets[i] = static_cast<uint8_t>(range.offset_of(keys.data[first + i]));
     }
     Bytes(0xff).store_unaligned(&offsets[size]);
     for (uint8_t offset = 0; offset <= range.span(); ++offset) {
@@ -96,20 +51,23 @@ void count_by_comparing(const Key* keys, int64_t count, Range<Key> range, uint32
 
 // Adds keys, all within `range`, to counts[key - range.low].
 template <class Key>
-void count_directly(const Key* keys, int64_t count, Range<Key> range, uint32_t* counts) {
-  if (range.span() < kLanes<int8_t> / 2) return count_by_comparing(keys, count, range, counts);
+void count_directly(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
+  if (range.span() < kLanes<int8_t> / 2) return count_by_comparing(keys, range, counts);
 #pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) ++counts[range.offset_of(keys[i])];
+  for (int64_t i = 0; i < keys.count; ++i) ++counts[range.offset_of(keys.data[i])];
 }
 
 template <class Key, class Count>
 Winner<Key> direct_winner(const Count* counts, Range<Key> range) {
-  const auto slots = static_cast<int32_t>(range.span()) + 1;
-  Count most = 0;
-  for (int32_t i = 0; i < slots; ++i) most = std::max(most, counts[i]);
-  int32_t first = slots;
-  for (int32_t i = 0; i < slots; ++i) first = std::min(first, i + (counts[i] != most) * slots);
-  return {static_cast<Key>(range.low + first), static_cast<int64_t>(most)};
+  const auto slots = static_cast<int64_t>(range.span()) + 1;
+  const Count most = range_of<Count>({counts, slots}).high;
+  int64_t first = 0;
+  while (first + kLanes<Count> <= slots &&
+         none(Batch<Count>::load_unaligned(counts + first) == most)) {
+    first += kLanes<Count>;
+  }
+  while (counts[first] != most) ++first;
+  return {static_cast<Key>(range.low + first), most};
 }
 
 // Multiply-shift hashing into a power of two of slots, two or more.
@@ -150,7 +108,7 @@ struct HashTable {
   }
 
   // Returns how many keys it wrote to `left`, which may be where they came from.
-  int64_t count(KeySpan<Key> keys, uint32_t* counts, Key* left) const {
+  int64_t count(KeySpan<Key> keys, int32_t* counts, Key* left) const {
     const HashTable table = *this;
     int64_t missed = 0;
 #pragma GCC unroll 4
@@ -168,14 +126,13 @@ struct HashTable {
   template <class Count>
   Winner<Key> winner(const Count* counts) const {
     const int64_t slots = hash.slots();
-    Count most = 0;
-    for (int64_t i = 0; i < slots; ++i) most = std::max(most, counts[i]);
+    const Count most = range_of<Count>({counts, slots}).high;
     Key lowest = kHighest<Key>;
     for (int64_t i = 0; i < slots; ++i) {
       const Key keep = -Key{counts[i] == most};
       lowest = std::min<Key>(lowest, (owners[i] & keep) | (kHighest<Key> & ~keep));
     }
-    return {lowest, static_cast<int64_t>(most)};
+    return {lowest, most};
   }
 };
 

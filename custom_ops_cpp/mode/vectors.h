@@ -58,7 +58,10 @@ std::array<Batch<Key>, 2> zip_pieces(Batch<Key> a, Batch<Key> b) {
 #elif defined(__AVX2__)
 #define ONNX_OPS_UNPACK(bits) {_mm256_unpacklo_epi##bits(a, b), _mm256_unpackhi_epi##bits(a, b)}
 #else
-#define ONNX_OPS_UNPACK(bits) {zip_lo(a, b), zip_hi(a, b)}
+#define ONNX_OPS_UNPACK(bits)  \
+  {                            \
+    zip_lo(a, b), zip_hi(a, b) \
+  }
 #endif
   if constexpr (sizeof(Key) == 1) return ONNX_OPS_UNPACK(8);
   if constexpr (sizeof(Key) == 2) return ONNX_OPS_UNPACK(16);

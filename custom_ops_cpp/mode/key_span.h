@@ -1,0 +1,109 @@
+// Vector passes over a run of keys.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "mode/vectors.h"
+
+namespace onnx_ops::mode {
+namespace {
+
+template <class Key>
+struct KeySpan {
+  const Key* data;
+  int64_t count;
+
+  Batch<Key> vector_at(int64_t i) const { return Batch<Key>::load_unaligned(data + i); }
+};
+
+// The keys of the elements that are not NaN, in `room` unless the elements are their own keys.
+template <class Format, class Key = typename Format::Key>
+KeySpan<Key> read_keys(const Key* elements, int64_t count, Key* room) {
+  if constexpr (std::is_same_v<Format, IntegerFormat<Key>>) return {elements, count};
+  int64_t kept = 0;
+  const auto read_singly = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const Key key = room[kept] = Format::key_of(elements[i]);
+      kept += !Format::kIsFloat || key != kHighest<Key>;
+    }
+  };
+  int64_t i = 0;
+  for (; i + kLanes<Key> <= count; i += kLanes<Key>) {
+    const Batch<Key> keys = keys_of<Format>(Batch<Key>::load_unaligned(elements + i));
+    if (Format::kIsFloat && any(keys == kHighest<Key>)) [[unlikely]] {
+      read_singly(i, i + kLanes<Key>);
+    } else {
+      keys.store_unaligned(room + kept);
+      kept += kLanes<Key>;
+    }
+  }
+  read_singly(i, count);
+  return {room, kept};
+}
+
+template <class Key>
+struct Range {
+  Key low = kHighest<Key>, high = kLowest<Key>;
+
+  uint64_t offset_of(Key key) const {
+    return static_cast<uint64_t>(key) - static_cast<uint64_t>(low);
+  }
+  uint64_t span() const { return offset_of(high); }
+};
+
+template <class Key>
+Range<Key> range_of(KeySpan<Key> keys) {
+  constexpr int64_t kStep = 2 * kLanes<Key>;
+  Key low = kHighest<Key>, high = kLowest<Key>;
+  if (keys.count < kStep) {
+    for (int64_t i = 0; i < keys.count; ++i) {
+      low = std::min(low, keys.data[i]);
+      high = std::max(high, keys.data[i]);
+    }
+    return {low, high};
+  }
+  Batch<Key> lows(low), highs(high);
+  for (int64_t next = 0; next < keys.count; next += kStep) {
+    const int64_t i = std::min(next, keys.count - kStep);
+    const Batch<Key> a = keys.vector_at(i), b = keys.vector_at(i + kLanes<Key>);
+    lows = min(lows, min(a, b));
+    highs = max(highs, max(a, b));
+  }
+  std::array<Key, kLanes<Key>> low_lanes, high_lanes;
+  lows.store_unaligned(low_lanes.data());
+  highs.store_unaligned(high_lanes.data());
+  for (const Key key : low_lanes) low = std::min(low, key);
+  for (const Key key : high_lanes) high = std::max(high, key);
+  return {low, high};
+}
+
+template <class Key>
+int64_t count_of(Key key, KeySpan<Key> keys) {
+  int64_t count = 0, i = 0;
+  for (; i + kLanes<Key> <= keys.count; i += kLanes<Key>) {
+    count += std::popcount((keys.vector_at(i) == key).mask());
+  }
+  return count + std::count(keys.data + i, keys.data + keys.count, key);
+}
+
+// A key that seems to fill over half of the span, by a vote among a few. Such a key is the worst
+// case for a table, where each increment would wait for the last, and the best for `count_of`.
+template <class Key>
+std::optional<Key> likely_majority(KeySpan<Key> keys) {
+  constexpr int64_t kVoters = 16;
+  if (keys.count < 16 * kVoters) return std::nullopt;
+  // An odd step does not fall in with channels or image widths.
+  const int64_t step = (keys.count / kVoters - 1) | 1;
+  Key leader = 0;
+  int lead = 0;
+  for (int64_t i = 0; i < kVoters; ++i) {
+    const Key vote = keys.data[i * step];
+    leader = lead == 0 ? vote : leader;
+    lead += 2 * (vote == leader) - 1;
+  }
+  return lead >= kVoters / 4 ? std::optional(leader) : std::nullopt;
+}
+
+}  // namespace
+}  // namespace onnx_ops::mode
