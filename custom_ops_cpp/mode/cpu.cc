@@ -11,7 +11,12 @@ bool sorting_pays(const Plan& plan, Isa isa) {
   const int64_t length = plan.layout.length;
   if (length <= 32) return true;
   if (2 * plan.layout.rows() < lanes) return false;
-  return length <= (width == 1 ? 255 : std::min<int64_t>(8 * lanes * lanes, 2048));
+  if (width == 1) return length <= UINT8_MAX;
+  if (lanes < 8) return length <= 128;
+  // Integers mostly lie close together, where counting needs no hash.
+  using enum DType;
+  const bool is_float = plan.type == kFloat16 || plan.type == kFloat32 || plan.type == kFloat64;
+  return length <= (is_float ? std::min<int64_t>(256 * lanes, 4096) : 512);
 }
 
 class ModeKernel final : public Kernel {

@@ -45,9 +45,10 @@ template <class Keys>
 [[gnu::always_inline]] inline void order(Keys& low, Keys& high) {
   if constexpr (kIsa != Isa::kAvx512 && sizeof(typename Keys::value_type) == 8) {
     // No minimum or maximum at this width: one comparison serves both.
-    const Keys change = (low ^ high) & xsimd::bitwise_cast(low > high);
-    low ^= change;
-    high ^= change;
+    const auto swapped = low > high;
+    const Keys smaller = select(swapped, high, low);
+    high = select(swapped, low, high);
+    low = smaller;
   } else {
     const Keys smaller = min(low, high);
     high = max(low, high);

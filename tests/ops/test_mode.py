@@ -107,7 +107,7 @@ def test_any_small_tensor(backend, data, dtype, keepdim):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_length_and_layout(backend, dtype):
     rng = np.random.default_rng(0)
-    lengths = [*range(1, 19), 31, 32, 33, 49, 64, 100, 129, 255, 256, 257, 513, 1100, 2048, 2049]
+    lengths = [*range(1, 19), 31, 32, 33, 49, 64, 100, 129, 255, 256, 257, 512, 1100, 2049, 4096]
     layouts = [(70, 1), (1, 67), (23, 3), (3, 1), (2, 19)]
     for i, length in enumerate(lengths):
         for outer, inner in [layouts[i % 5], layouts[(i + 2) % 5]]:
