@@ -3,14 +3,29 @@
 import onnx_ir as ir
 from onnx_ir.passes import common
 
+from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies
+from onnx_ops.passes.drop_unused_outputs import drop_unused_outputs
+from onnx_ops.passes.fuse_sparse_conv import fuse_sparse_conv
+from onnx_ops.passes.share_neighbor_maps import share_neighbor_maps
 from onnx_ops.targets import Target, check_target
 
 
 def finalize(model: ir.Model, target: Target) -> ir.Model:
     """Rewrite a model for a target, in place, and return it."""
     check_target(target)
+    detach_bodies(model)
+    common.RemoveUnusedNodesPass()(model)
+    drop_unused_outputs(model)
+    share_neighbor_maps(model)
+    fuse_sparse_conv(model)
+    if target == "standard":
+        # It loads onnx's reference evaluator, which the other targets need not wait for.
+        from onnx_ops.passes.lower_to_standard import lower_to_standard
+
+        lower_to_standard(model)
     common.RemoveUnusedNodesPass()(model)
     common.NameFixPass()(model)
     common.LiftConstantsToInitializersPass(size_limit=0)(model)
     common.RemoveUnusedOpsetsPass()(model)
+    attach_bodies(model)
     return model
