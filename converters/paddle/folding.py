@@ -46,7 +46,16 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Add": np.add,
     "Sub": np.subtract,
     "Mul": np.multiply,
+    "Div": lambda x, y: x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y,
+    "Mod": lambda x, y, fmod=0: np.fmod(x, y) if fmod else np.mod(x, y),
     "Neg": np.negative,
+    "Abs": np.abs,
+    "Range": lambda start, end, step: (
+        start + step * np.arange(max(math.ceil((end - start) / step), 0), dtype=start.dtype)
+    ),
+    "ReduceSum": lambda x, axes=None, keepdims=1: x.sum(
+        None if axes is None else tuple(axes), keepdims=bool(keepdims)
+    ),
     "Max": lambda *parts: np.maximum.reduce(np.broadcast_arrays(*parts)),
     "Min": lambda *parts: np.minimum.reduce(np.broadcast_arrays(*parts)),
     "Equal": np.equal,

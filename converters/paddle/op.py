@@ -1,6 +1,7 @@
 """One Paddle op, as its mapper sees it."""
 
-from collections.abc import Callable, Container, Sequence
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -39,7 +40,8 @@ class Op:
         self,
         operation: Operation,
         inputs: Sequence[Any],
-        used_values: Container[int],
+        readers: Mapping[int, int],
+        types: Mapping[int, ValueType],
         convert_block: BlockConverter,
     ) -> None:
         self.name = operation.name
@@ -50,12 +52,13 @@ class Op:
         self.convert_block = convert_block
         self._operation = operation
         self._inputs = inputs
-        self._used_values = used_values
+        self._readers = readers
+        self._types = types
         self._unread_inputs = {i for i, value in enumerate(inputs) if value is not None}
         self._unread_attributes = operation.attributes.keys() - _BOOKKEEPING
 
     def optional(self, position: int) -> Any:
-        """Return an input (a value, a list of values or a `SparseTensor`), or None if absent."""
+        """Return an input (a value, or a list of them), or None if absent."""
         self._unread_inputs.discard(position)
         return self._inputs[position] if position < len(self._inputs) else None
 
@@ -69,6 +72,12 @@ class Op:
     def inputs(self) -> list[Any]:
         """Return every input, with None for an absent one."""
         return [self.optional(position) for position in range(self.input_count)]
+
+    def with_input(self, position: int, value: Any) -> "Op":
+        """Return this op with one input replaced, to hand to another op's mapper."""
+        other = copy.copy(self)
+        other._inputs = [*self._inputs[:position], value, *self._inputs[position + 1 :]]
+        return other
 
     def known(self, position: int) -> np.ndarray | None:
         """Return an input's contents if they are the same in every run. A list is joined."""
@@ -119,6 +128,10 @@ class Op:
         self._unread_attributes.difference_update(what)
         self._unread_inputs.difference_update(what)
 
+    def input_type(self, position: int) -> ValueType:
+        """Return what Paddle declares for an input."""
+        return self._types[self._operation.inputs[position]]
+
     def dtype(self, position: int = 0) -> ir.DataType:
         """Return the element type that Paddle declares for an output."""
         dtype = self.output_types[position].dtype
@@ -129,7 +142,11 @@ class Op:
     def is_used(self, position: int) -> bool:
         """Tell whether anything reads an output."""
         outputs = self._operation.outputs
-        return position < len(outputs) and outputs[position][0] in self._used_values
+        return position < len(outputs) and outputs[position][0] in self._readers
+
+    def is_only_reader(self, position: int) -> bool:
+        """Tell whether no other op reads an input."""
+        return self._readers[self._operation.inputs[position]] == 1
 
     def refuse(self, reason: str) -> NoReturn:
         """Give up on this op. The error that the user sees adds its name."""

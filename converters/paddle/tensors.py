@@ -7,7 +7,7 @@ import numpy as np
 import onnx_ir as ir
 
 from onnx_ops.graph import Graph
-from onnx_ops.inference import dims_of
+from onnx_ops.inference import constant_of, dims_of
 
 INT64_MAX = np.iinfo(np.int64).max
 
@@ -89,3 +89,52 @@ def where(graph: Graph, condition: ir.Value, x: ir.Value, y: Any) -> ir.Value:
         return graph.op.Where(condition, x, y)
     wide = [cast(graph, v, ir.DataType.INT32) if isinstance(v, ir.Value) else v for v in (x, y)]
     return cast(graph, graph.op.Where(condition, *wide), x.dtype)
+
+
+def positions(graph: Graph, count: ir.Value) -> ir.Value:
+    """Return 0, 1, ..., count - 1."""
+    return graph.op.Range(0, as_scalar(graph, count, ir.DataType.INT64), 1)
+
+
+def along(graph: Graph, vector: ir.Value, axis: int, like: ir.Value) -> ir.Value:
+    """Shape a vector so that it broadcasts along one axis of `like`."""
+    trailing = rank(like) - 1 - axis_of(like, axis)
+    return graph.op.Unsqueeze(vector, list(range(1, trailing + 1))) if trailing else vector
+
+
+def channel_axis(x: ir.Value, data_format: str) -> int:
+    if data_format in ("NC", "NCL", "NCW", "NCHW", "NCDHW", "AnyLayout", "Undefined(AnyLayout)"):
+        return min(1, rank(x) - 1)
+    if data_format in ("NLC", "NWC", "NHWC", "NDHWC"):
+        return rank(x) - 1
+    raise ValueError(f"data_format {data_format!r} is unknown")
+
+
+def before_unsqueeze(x: ir.Value) -> tuple[ir.Value, list[int]] | None:
+    """Return the input and axes of the `Unsqueeze` that made a value, if one did.
+
+    Paddle runs its 1D and 2D layers on ops of a higher rank, between an unsqueeze and a squeeze.
+    """
+    node = x.producer()
+    if node is None or node.op_type != "Unsqueeze":
+        return None
+    source, axes = node.inputs[0], constant_of(node.inputs[1])
+    if source is None or axes is None:
+        return None
+    return source, sorted(axis_of(x, int(axis)) for axis in axes.flat)
+
+
+def scatter_along(
+    graph: Graph,
+    x: ir.Value,
+    axis: int,
+    index: ir.Value,
+    updates: ir.Value,
+    reduction: str | None = None,
+) -> ir.Value:
+    """Write slices of `updates` to the positions of one axis that the vector `index` names.
+
+    Unlike `ScatterND`, onnxruntime's `ScatterElements` takes repeated positions in order.
+    """
+    spread = graph.op.Expand(along(graph, index, axis, x), graph.op.Shape(updates))
+    return graph.op.ScatterElements(x, spread, updates, axis=axis, reduction=reduction)

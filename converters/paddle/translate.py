@@ -1,12 +1,12 @@
 """Walk a Paddle program and call each op's mapper."""
 
+import collections
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import onnx_ir as ir
 
-import onnx_ops
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.paddle.folding import FoldingGraph
 from onnx_ops.converters.paddle.op import Op
@@ -41,7 +41,8 @@ class Translation:
         self.outputs: dict[str, ir.Value] = {}
         self.refusals: dict[str, str] = {}
         self._model = model
-        self._used = {number for op in model.block.walk() for number in op.inputs} - {0}
+        self._readers = collections.Counter(n for op in model.block.walk() for n in op.inputs if n)
+        self._types: dict[int, ValueType] = {}
         self._values: dict[int, Any] = {}
         # An in-place op's output is another name for the value that it overwrote.
         self._aliases: dict[int, int] = {}
@@ -57,6 +58,7 @@ class Translation:
     def _convert_block(self, block: Block, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         numbers = [number for number, _ in block.arguments]
         self._values.update(zip(numbers, arguments, strict=True))
+        self._types.update(block.arguments)
         outer, self._writable = self._writable, set(numbers)
         try:
             for operation in block.operations:
@@ -71,6 +73,7 @@ class Translation:
         return [self._values[self._aliases.get(n, n)] if n else None for n in operation.inputs]
 
     def _convert_or_refuse(self, operation: Operation, graph: Graph) -> None:
+        self._types.update(operation.outputs)
         first_node = len(graph.nodes)
         try:
             self._convert(operation, graph)
@@ -83,12 +86,14 @@ class Translation:
             self._writable.update(n for n, _ in operation.outputs)
         # Unique across nested graphs, and a profile shows which Paddle op each node serves.
         for node in graph.nodes[first_node:]:
-            node.name = f"{operation.name}.{next(self._counter)}"
+            label = f"{operation.name}.{next(self._counter)}"
+            # A name given by the mapper is the message of a run-time check.
+            node.name = f"{label}: {node.name}" if node.name else label
             for position, value in enumerate(node.outputs):
-                value.name = f"{node.name}.{position}"
+                value.name = f"{label}.{position}"
 
     def _convert(self, operation: Operation, graph: Graph) -> None:
-        op = Op(operation, self._read(operation), self._used, self._convert_block)
+        op = Op(operation, self._read(operation), self._readers, self._types, self._convert_block)
         if operation.name == "builtin.parameter":
             self._values[operation.outputs[0][0]] = self._parameter(op.attr("name"))
             return
@@ -101,7 +106,7 @@ class Translation:
             op.refuse(self.refusals[operation.name])
         result = convert(graph, op)
         op.refuse_unread()
-        # A `SparseTensor` is a tuple too, but one output.
+        # A named tuple is one output.
         results = result if type(result) is tuple else (result,)
         for position, (number, declared) in enumerate(operation.outputs):
             value = results[position] if position < len(results) else None
@@ -131,24 +136,20 @@ class Translation:
         return self._parameters[name]
 
     def _add_output(self, name: str, value: Any) -> None:
-        if isinstance(value, tuple | list):
-            parts: Iterable[Any] = getattr(value, "_fields", range(len(value)))
-            for part, item in zip(parts, value, strict=True):
-                self._add_output(f"{name}_{part}", item)
-        elif value is not _MISSING:
-            taken = {value.name for value in self.graph.inputs} | self._parameters.keys()
-            if name in taken or name in self.outputs or not name:
-                name = f"{name}_output_{len(self.outputs)}"
+        if isinstance(value, ir.Value):
+            taken = (self.outputs, self._parameters, [x.name for x in self.graph.inputs], [""])
+            while any(name in names for names in taken):
+                name = f"{name}_output"
             self.outputs[name] = value
+        elif value is not _MISSING:
+            self.refusals["fetch"] = f"output {name!r} is not a dense tensor of real numbers"
 
 
 def _model_input(graph: Graph, op: Op) -> Any:
     name, declared = str(op.attr("name")), op.output_types[0]
     op.ignore("shape", "dtype", "col")  # The declared type repeats them.
-    if declared.kind == "sparse" and len(declared.shape) == 5:
-        return onnx_ops.sparse_input(graph, declared.shape[4], None, op.dtype(), prefix=f"{name}_")
     if declared.kind != "dense":
-        raise ConversionError(f"input {name!r} is neither a dense tensor nor a sparse NDHWC one")
+        raise ConversionError(f"input {name!r} is not a dense tensor")
     shape = [f"{name}_dim{axis}" if n is None else n for axis, n in enumerate(declared.shape)]
     return graph.input(name, op.dtype(), shape)
 
@@ -162,7 +163,7 @@ def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
         return
     if value.type is None:
         value.dtype = declared.dtype
-    if value.dtype != declared.dtype and not declared.dtype.name.startswith("COMPLEX"):
+    if value.dtype != declared.dtype:
         op.refuse(f"its result would be {value.dtype}, where Paddle declares {declared.dtype}")
     # The rank alone: runtimes fold declared sizes, and Paddle's may be those of an example input.
     if value.shape is None:

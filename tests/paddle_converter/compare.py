@@ -25,6 +25,11 @@ def bools(*shape, seed=0):
     return floats(*shape, seed=seed) > 0
 
 
+def shape_of(x):
+    """`x.shape` as a layer's `forward` sees it while it is saved: a dynamic size is a tensor."""
+    return paddle.jit.dy2static.Shape(x)
+
+
 class _Function(paddle.nn.Layer):
     def __init__(self, function):
         super().__init__()
@@ -77,11 +82,14 @@ def assert_same(actual, expected, tolerance=1e-5):
             np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
-def check(function, *inputs, dynamic=range(9), others=(), tolerance=1e-5, ops=(), **options):
+def check(
+    function, *inputs, dynamic=range(9), others=(), tolerance=1e-5, ops=(), edit=None, **options
+):
     """Compare with Paddle, saved once with static shapes and once with the `dynamic` axes.
 
     `others` are further tuples of inputs, of other sizes, for the dynamic model. The saved models
-    must hold `ops` between them. `options` go to `from_paddle`. Returns the dynamic model.
+    must hold `ops` between them. `edit` is a replacement to make in the saved text.
+    `options` go to `from_paddle`. Returns the dynamic model.
     """
     if isinstance(function, paddle.nn.Layer):
         function.eval()
@@ -90,12 +98,14 @@ def check(function, *inputs, dynamic=range(9), others=(), tolerance=1e-5, ops=()
     for axes, runs in (((), samples[:1]), (dynamic, samples)):
         with tempfile.TemporaryDirectory() as folder:
             path = save(function, inputs, folder, axes)
+            if edit:
+                path.write_text(path.read_text().replace(*edit))
             saved_ops |= {operation.name for operation in read_program(path).walk()}
             model = from_paddle(path, **options)
         onnx.checker.check_model(model, full_check=True)
         for sample, expected in runs:
             assert_same(run_onnx(model, sample), expected, tolerance)
-    assert set(ops) <= saved_ops | {name.removesuffix("_") for name in saved_ops}
+    assert set(ops) <= saved_ops | {name.removesuffix("_") for name in saved_ops}, saved_ops
     return model
 
 
@@ -107,3 +117,20 @@ class Case:
 
     def check(self, **options):
         return check(self.function, *self.inputs, ops=self.ops, **{**self.options, **options})
+
+
+def seeded(layer):
+    """Give a layer's biases, norm weights and running statistics values that a mix-up would show."""
+    rng = np.random.default_rng(0)
+    for name, tensor in layer.state_dict().items():
+        if tensor.ndim == 1:
+            low, high = (
+                (0.5, 1.5) if name.endswith(("weight", "scale", "_variance")) else (-0.2, 0.2)
+            )
+            values = rng.uniform(low, high, tensor.shape)
+        else:
+            # Paddle keeps a linear layer's inputs on axis 0, and a convolution's on the others.
+            fan_in = tensor.shape[0] if tensor.ndim == 2 else np.prod(tensor.shape[1:])
+            values = rng.standard_normal(tensor.shape, np.float32) / np.sqrt(fan_in)
+        tensor.set_value(values.astype(np.float32))
+    return layer

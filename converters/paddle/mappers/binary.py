@@ -1,0 +1,130 @@
+"""Arithmetic on two or more tensors, with broadcasting."""
+
+import functools
+import math
+
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    cast,
+    is_float,
+    rank,
+    static_size,
+)
+from onnx_ops.graph import Graph
+
+_NATIVE = {
+    "subtract": "Sub",
+    "divide": "Div",
+    "maximum": "Max",
+    "minimum": "Min",
+    "elementwise_pow": "Pow",
+}
+
+
+def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(op_type, *(cast(graph, x, op.dtype()) for x in op.inputs()))
+
+
+for _name, _op_type in _NATIVE.items():
+    mapper(_name)(functools.partial(_native, _op_type))
+
+
+def _commutative(graph: Graph, op: Op, on_numbers: str, on_booleans: str) -> ir.Value:
+    # onnxruntime folds a constant into a convolution only if it comes second.
+    x, y = sorted(op.inputs(), key=lambda value: value.const_value is not None)
+    return graph.standard(on_booleans if x.dtype == ir.DataType.BOOL else on_numbers, x, y)
+
+
+@mapper("multiply")
+def multiply(graph: Graph, op: Op) -> ir.Value:
+    return _commutative(graph, op, "Mul", "And")
+
+
+@mapper("add")
+def add(graph: Graph, op: Op) -> ir.Value:
+    """Paddle saves a convolution's bias as an addition, which goes back into the convolution."""
+    x, bias = op.inputs()
+    node = x.producer()
+    if (
+        node is None
+        or node.op_type not in ("Conv", "ConvTranspose")
+        or len(node.inputs) > 2
+        or not op.is_only_reader(0)
+        or bias.const_value is None
+        or bias.shape != [1, static_size(x, 1), *[1] * (rank(x) - 2)]
+    ):
+        return _commutative(graph, op, "Add", "Or")
+    attributes = {name: attribute.value for name, attribute in node.attributes.items()}
+    return graph.standard(node.op_type, *node.inputs, graph.op.Reshape(bias, [-1]), **attributes)
+
+
+@mapper("add_n")
+def add_n(graph: Graph, op: Op) -> ir.Value:
+    return functools.reduce(graph.op.Add, op.input(0))
+
+
+def _crosses_zero(graph: Graph, rest: ir.Value, divisor: ir.Value) -> ir.Value:
+    """Tell where a remainder of truncating division is not also that of flooring division."""
+    signs_differ = graph.op.Xor(graph.op.Less(rest, 0), graph.op.Less(divisor, 0))
+    return graph.op.And(signs_differ, graph.op.Not(graph.op.Equal(rest, 0)))
+
+
+@mapper("remainder")
+def remainder(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.inputs()
+    if not is_float(x):
+        return graph.op.Mod(x, y)
+    rest = graph.op.Mod(x, y, fmod=1)
+    return graph.op.Where(_crosses_zero(graph, rest, y), graph.op.Add(rest, y), rest)
+
+
+@mapper("floor_divide")
+def floor_divide(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.inputs()
+    if not is_float(x):
+        return graph.op.Div(graph.op.Sub(x, graph.op.Mod(x, y)), y)
+    # Python's rule: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10.
+    rest = graph.op.Mod(x, y, fmod=1)
+    quotient = graph.op.Round(graph.op.Div(graph.op.Sub(x, rest), y))
+    floored = graph.op.Sub(quotient, cast(graph, _crosses_zero(graph, rest, y), x.dtype))
+    return graph.op.Where(graph.op.Equal(y, 0), graph.op.Div(x, y), floored)
+
+
+@mapper("fmax", "fmin")
+def extreme_ignoring_nan(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.inputs()
+    take_x = graph.standard("Greater" if op.name == "fmax" else "Less", x, y)
+    if is_float(x):
+        take_x = graph.op.Or(take_x, graph.op.IsNaN(y))
+    return graph.op.Where(take_x, x, y)
+
+
+@mapper("atan2")
+def atan2(graph: Graph, op: Op) -> ir.Value:
+    y, x = (cast(graph, value, op.dtype()) for value in op.inputs())
+
+    def is_negative(value: ir.Value) -> ir.Value:
+        # The reciprocal tells -0 from 0.
+        return graph.op.Or(graph.op.Less(value, 0), graph.op.Less(graph.op.Reciprocal(value), 0))
+
+    at_origin = graph.op.And(graph.op.Equal(y, 0), graph.op.Equal(x, 0))
+    angle = graph.op.Atan(graph.op.Where(at_origin, y, graph.op.Div(y, x)))
+    turned = graph.op.Where(
+        is_negative(y), graph.op.Sub(angle, math.pi), graph.op.Add(angle, math.pi)
+    )
+    return graph.op.Where(is_negative(x), turned, angle)
+
+
+@mapper("heaviside")
+def heaviside(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.inputs()
+    return graph.op.Where(graph.op.Equal(x, 0), y, cast(graph, graph.op.Greater(x, 0), x.dtype))
+
+
+@mapper("lerp")
+def lerp(graph: Graph, op: Op) -> ir.Value:
+    start, end, weight = op.inputs()
+    return graph.op.Add(start, graph.op.Mul(weight, graph.op.Sub(end, start)))

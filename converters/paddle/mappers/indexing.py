@@ -1,0 +1,179 @@
+"""Gathering and scattering by index or mask."""
+
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.program import MAX_RANK
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    as_scalar,
+    cast,
+    fill,
+    int_vector,
+    positions,
+    rank,
+    scatter_along,
+    size_of,
+    static_size,
+)
+from onnx_ops.graph import Graph
+
+_INT64 = ir.DataType.INT64
+
+
+def _without_unit_column(graph: Graph, index: ir.Value) -> ir.Value:
+    return graph.op.Squeeze(index, [1]) if rank(index) == 2 else index
+
+
+@mapper("gather")
+def gather(graph: Graph, op: Op) -> ir.Value:
+    index = _without_unit_column(graph, op.input(1))
+    return graph.op.Gather(op.input(0), index, axis=op.scalar(2))
+
+
+@mapper("index_select")
+def index_select(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Gather(op.input(0), int_vector(graph, op.input(1)), axis=op.attr("axis"))
+
+
+@mapper("gather_nd")
+def gather_nd(graph: Graph, op: Op) -> ir.Value:
+    x, index = op.input(0), cast(graph, op.input(1), _INT64)
+    if static_size(index, -1) == 1:
+        return graph.op.Gather(x, graph.op.Squeeze(index, [-1]))
+    return graph.op.GatherND(x, index)
+
+
+@mapper("index_sample")
+def index_sample(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.GatherElements(*op.inputs(), axis=1)
+
+
+@mapper("take_along_axis")
+def take_along_axis(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.GatherElements(*op.inputs(), axis=op.attr("axis"))
+
+
+@mapper("embedding")
+def embedding(graph: Graph, op: Op) -> ir.Value:
+    op.ignore("sparse")  # The kind of gradient.
+    index, table, padding = op.input(0), op.input(1), op.attr("padding_idx")
+    index = cast(graph, index, _INT64)
+    rows = graph.op.Gather(table, index)
+    if padding == -1:
+        return rows
+    return graph.op.Where(graph.op.Unsqueeze(graph.op.Equal(index, padding), [-1]), 0, rows)
+
+
+@mapper("one_hot")
+def one_hot(graph: Graph, op: Op) -> ir.Value:
+    index = graph.op.Unsqueeze(cast(graph, op.input(0), _INT64), [-1])
+    return cast(graph, graph.op.Equal(index, positions(graph, op.input(1))), op.dtype())
+
+
+def _true_positions(graph: Graph, x: ir.Value) -> ir.Value:
+    found = graph.op.NonZero(cast(graph, x, ir.DataType.BOOL))
+    found.shape = ir.Shape([rank(x), None])
+    return graph.op.Transpose(found)
+
+
+@mapper("nonzero")
+def nonzero(graph: Graph, op: Op) -> ir.Value:
+    if rank(op.input(0)) == 0:
+        op.refuse("its input is a scalar")
+    return _true_positions(graph, op.input(0))
+
+
+@mapper("masked_select")
+def masked_select(graph: Graph, op: Op) -> ir.Value:
+    x, mask = op.inputs()
+    x = graph.op.Expand(x, graph.op.Shape(mask))
+    return graph.op.Compress(x, graph.op.Reshape(graph.op.Expand(mask, graph.op.Shape(x)), [-1]))
+
+
+@mapper("scatter")
+def scatter(graph: Graph, op: Op) -> ir.Value:
+    x, index, updates = (
+        op.input(0),
+        int_vector(graph, _without_unit_column(graph, op.input(1))),
+        op.input(2),
+    )
+    if rank(updates) < rank(x):
+        updates = graph.op.Unsqueeze(updates, [0])
+    updates = graph.op.Slice(updates, [0], graph.op.Shape(index))
+    if op.attr("overwrite"):
+        return scatter_along(graph, x, 0, index, updates)
+    cleared = scatter_along(graph, x, 0, index, fill(graph, graph.op.Shape(updates), 0, x.dtype))
+    return scatter_along(graph, cleared, 0, index, updates, "add")
+
+
+@mapper("index_add")
+def index_add(graph: Graph, op: Op) -> ir.Value:
+    x, index, updates = op.inputs()
+    return scatter_along(graph, x, op.attr("axis"), index, updates, "add")
+
+
+def _scatter_at(
+    graph: Graph, x: ir.Value, coordinates: list[ir.Value], updates: ir.Value, reduction: str | None
+) -> ir.Value:
+    """Write at the positions given by one index tensor for each leading axis, broadcast."""
+    row = graph.constant(0)
+    for axis, coordinate in enumerate(coordinates):
+        size = as_scalar(graph, size_of(graph, x, axis), _INT64)
+        coordinate = cast(graph, coordinate, _INT64)
+        from_front = graph.op.Where(
+            graph.op.Less(coordinate, 0), graph.op.Add(coordinate, size), coordinate
+        )
+        row = graph.op.Add(graph.op.Mul(row, size), from_front)
+    rest = graph.op.Shape(x, start=len(coordinates))
+    updates = graph.op.Expand(updates, int_vector(graph, [graph.op.Shape(row), rest]))
+    table, updates = (
+        graph.op.Flatten(x, axis=len(coordinates)),
+        graph.op.Flatten(updates, axis=rank(row)),
+    )
+    table = scatter_along(graph, table, 0, graph.op.Reshape(row, [-1]), updates, reduction)
+    return graph.op.Reshape(table, graph.op.Shape(x), allowzero=1)
+
+
+def _columns(graph: Graph, index: ir.Value) -> list[ir.Value]:
+    count = static_size(index, -1)
+    if count is None or count > MAX_RANK:
+        raise ValueError("the last size of its index must be static, and at most the input's rank")
+    return [graph.op.Gather(index, column, axis=-1) for column in range(count)]
+
+
+@mapper("scatter_nd_add")
+def scatter_nd_add(graph: Graph, op: Op) -> ir.Value:
+    x, index, updates = op.inputs()
+    return _scatter_at(graph, x, _columns(graph, index), updates, "add")
+
+
+@mapper("index_put")
+def index_put(graph: Graph, op: Op) -> ir.Value:
+    x, indices, updates = op.inputs()
+    coordinates = []
+    for index in indices:
+        is_mask = index.dtype == ir.DataType.BOOL
+        coordinates += _columns(graph, _true_positions(graph, index)) if is_mask else [index]
+    return _scatter_at(graph, x, coordinates, updates, "add" if op.attr("accumulate") else None)
+
+
+@mapper("put_along_axis")
+def put_along_axis(graph: Graph, op: Op) -> ir.Value:
+    x, index, values = op.inputs()
+    kinds = {
+        "assign": None,
+        "add": "add",
+        "mul": "mul",
+        "multiply": "mul",
+        "amin": "min",
+        "amax": "max",
+    }
+    reduction, axis = op.choice("reduce", kinds), op.attr("axis")
+    values = graph.op.Slice(values, [0] * rank(x), graph.op.Shape(index))
+    if not op.attr("include_self") and reduction:
+        # Start from the reduction's neutral element. For an extreme, any of the values will do.
+        neutral = {"add": 0, "mul": 1}.get(reduction)
+        first = values if neutral is None else fill(graph, graph.op.Shape(index), neutral, x.dtype)
+        x = graph.op.ScatterElements(x, index, first, axis=axis)
+    return graph.op.ScatterElements(x, index, values, axis=axis, reduction=reduction)

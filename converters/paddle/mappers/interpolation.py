@@ -1,0 +1,129 @@
+"""Resizing and grid sampling."""
+
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    cast,
+    channel_axis,
+    int_vector,
+    move_axis,
+    positions,
+    rank,
+)
+from onnx_ops.graph import Graph
+from onnx_ops.inference import constant_of
+
+_FLOAT, _INT64 = ir.DataType.FLOAT, ir.DataType.INT64
+_METHODS = {
+    "nearest": "nearest",
+    "linear": "linear",
+    "bilinear": "linear",
+    "trilinear": "linear",
+    "bicubic": "cubic",
+}
+
+
+def _target(graph: Graph, op: Op, count: int) -> tuple[ir.Value | None, ir.Value | None]:
+    """Return the output's spatial sizes or the scale factors, whichever Paddle gives priority."""
+    out_size, size_list, scale_tensor = (op.optional(position) for position in (1, 2, 3))
+    sizes, scales = (
+        [op.attr(name) for name in ("out_d", "out_h", "out_w")][-count:],
+        op.attr("scale"),
+    )
+    if (given := size_list or out_size) is not None:
+        return int_vector(graph, given), None
+    if scale_tensor is not None:
+        return None, graph.op.Expand(cast(graph, scale_tensor, _FLOAT), [count])
+    if scales and min(scales) > 0:
+        return None, graph.constant(scales[:count], _FLOAT)
+    return graph.constant(sizes), None
+
+
+def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) -> ir.Value:
+    """`Resize` divides by the scale where Paddle multiplies by its inverse, which picks another
+    pixel at some sizes. So it serves powers of two, and the rest gather by Paddle's arithmetic.
+    """
+    before = graph.op.Shape(x, start=2)
+    factors, old, new = constant_of(scales), constant_of(before), constant_of(sizes)
+    if old is not None and new is not None:
+        factors = new / old
+    if factors is not None and not corners and (np.frexp(factors)[0] == 0.5).all():
+        return graph.op.Resize(
+            x,
+            None,
+            graph.constant([1, 1, *factors], _FLOAT),
+            mode="nearest",
+            coordinate_transformation_mode="asymmetric",
+            nearest_mode="floor",
+        )
+    if sizes is None:
+        sizes = cast(graph, graph.op.Mul(cast(graph, before, _FLOAT), scales), _INT64)
+    old, new = cast(graph, before, _FLOAT), cast(graph, sizes, _FLOAT)
+    if corners:
+        ratios = graph.op.Div(graph.op.Sub(old, 1), graph.op.Max(graph.op.Sub(new, 1), 1))
+    else:
+        ratios = graph.op.Div(old, new) if scales is None else graph.op.Div(1, scales)
+    # Paddle copies a tensor whose size does not change, whatever the scale.
+    changes = graph.op.ReduceSum(graph.op.Abs(graph.op.Sub(sizes, before)))
+    ratios = graph.op.Where(graph.op.Equal(changes, 0), 1, ratios)
+    # The last axis is the slowest to gather, so it goes first, before upsampling grows the rest.
+    for position in reversed(range(rank(x) - 2)):
+        steps = cast(graph, positions(graph, graph.op.Gather(sizes, position)), _FLOAT)
+        source = graph.op.Mul(steps, graph.op.Gather(ratios, position))
+        if corners:
+            source = graph.op.Add(cast(graph, source, ir.DataType.DOUBLE), 0.5)
+        x = graph.op.Gather(x, cast(graph, source, _INT64), axis=position + 2)
+    return x
+
+
+@mapper(*(f"{method}_interp" for method in _METHODS))
+def interpolate(graph: Graph, op: Op) -> ir.Value:
+    axis = channel_axis(op.input(0), op.attr("data_format"))
+    x, mode = move_axis(graph, op.input(0), axis, 1), op.choice("interp_method", _METHODS)
+    corners, align_mode = op.attr("align_corners"), op.attr("align_mode")
+    sizes, scales = _target(graph, op, rank(x) - 2)
+    if mode == "nearest":
+        return move_axis(graph, _nearest(graph, x, sizes, scales, corners), 1, axis)
+    if corners:
+        coordinates = "align_corners"
+    elif mode == "linear" and align_mode != 0:
+        coordinates = "asymmetric"
+    else:
+        # For an output of size 1, Paddle's bilinear kernel alone takes the first pixel.
+        coordinates = "pytorch_half_pixel" if op.name == "bilinear_interp" else "half_pixel"
+    if sizes is None:
+        scales = graph.op.Concat(graph.constant([1.0, 1.0]), scales, axis=0)
+    else:
+        sizes = graph.op.Concat(graph.op.Shape(x, end=2), sizes, axis=0)
+    y = graph.op.Resize(
+        x, None, scales, sizes, mode=mode, coordinate_transformation_mode=coordinates
+    )
+    return move_axis(graph, y, 1, axis)
+
+
+@mapper("grid_sample")
+def grid_sample(graph: Graph, op: Op) -> ir.Value:
+    x, grid = op.inputs()
+    if rank(x) != 4 and graph.opset < 20:
+        op.refuse("sampling a volume needs opset 20 or later")
+    modes = {"bilinear": "linear" if graph.opset >= 20 else "bilinear", "nearest": "nearest"}
+    return graph.op.GridSample(
+        x,
+        grid,
+        mode=op.choice("mode", modes),
+        align_corners=int(op.attr("align_corners")),
+        padding_mode=op.choice("padding_mode", {n: n for n in ("zeros", "border", "reflection")}),
+    )
+
+
+@mapper("affine_grid")
+def affine_grid(graph: Graph, op: Op) -> ir.Value:
+    if graph.opset < 20:
+        op.refuse("it needs opset 20 or later")
+    shape = int_vector(graph, op.input(1))
+    return graph.op.AffineGrid(op.input(0), shape, align_corners=int(op.attr("align_corners")))

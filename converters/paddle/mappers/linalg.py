@@ -1,0 +1,103 @@
+"""Matrix products."""
+
+import functools
+
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.program import MAX_RANK
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    int_vector,
+    move_axis,
+    rank,
+)
+from onnx_ops.graph import Graph
+
+
+def _product(graph: Graph, x: ir.Value, y: ir.Value, turn_x: bool, turn_y: bool) -> ir.Value:
+    operands = ((x, turn_x), (y, turn_y))
+    return graph.op.MatMul(
+        *(move_axis(graph, m, -1, -2) if turn and rank(m) > 1 else m for m, turn in operands)
+    )
+
+
+def _times(graph: Graph, x: ir.Value, factor: float) -> ir.Value:
+    return x if factor == 1 else graph.op.Mul(x, factor)
+
+
+@mapper("matmul", "legacy_matmul")
+def matmul(graph: Graph, op: Op) -> ir.Value:
+    product = _product(
+        graph, op.input(0), op.input(1), op.attr("transpose_x"), op.attr("transpose_y")
+    )
+    return _times(graph, product, op.attr("alpha", 1))
+
+
+@mapper("bmm", "mv")
+def plain_product(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.MatMul(*op.inputs())
+
+
+@mapper("multi_dot")
+def multi_dot(graph: Graph, op: Op) -> ir.Value:
+    return functools.reduce(graph.op.MatMul, op.input(0))
+
+
+@mapper("linear_v2")
+def linear(graph: Graph, op: Op) -> ir.Value:
+    x, weight, bias = op.inputs()
+    return graph.op.Add(_product(graph, x, weight, False, op.attr("transpose_weight", False)), bias)
+
+
+@mapper("matmul_with_flatten")
+def matmul_with_flatten(graph: Graph, op: Op) -> ir.Value:
+    (x, y), x_split, y_split = op.inputs(), op.attr("x_num_col_dims"), op.attr("y_num_col_dims")
+    product = graph.op.MatMul(graph.op.Flatten(x, axis=x_split), graph.op.Flatten(y, axis=y_split))
+    shape = [graph.op.Shape(x, end=x_split), graph.op.Shape(y, start=y_split)]
+    return graph.op.Reshape(product, int_vector(graph, shape))
+
+
+@mapper("addmm", "baddbmm")
+def addmm(graph: Graph, op: Op) -> ir.Value:
+    addend, x, y = op.inputs()
+    product = _times(graph, graph.op.MatMul(x, y), op.attr("alpha"))
+    return graph.op.Add(product, _times(graph, addend, op.attr("beta")))
+
+
+@mapper("dot")
+def dot(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.ReduceSum(graph.op.Mul(*op.inputs()), [-1], keepdims=0)
+
+
+@mapper("einsum")
+def einsum(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Einsum(*op.input(0), equation=op.attr("equation"))
+
+
+@mapper("bilinear")
+def bilinear(graph: Graph, op: Op) -> ir.Value:
+    result = graph.op.Einsum(op.input(0), op.input(2), op.input(1), equation="bi,oij,bj->bo")
+    return result if op.optional(3) is None else graph.op.Add(result, op.input(3))
+
+
+@mapper("cross")
+def cross(graph: Graph, op: Op) -> ir.Value:
+    (x, y), axis = op.inputs(), op.attr("axis")
+    if axis == MAX_RANK:  # Paddle's way to ask for the first axis of size 3.
+        sizes = op.input_type(0).shape
+        axis = next((a for a, size in enumerate(sizes) if size in (3, None)), 0)
+        if sizes[axis] != 3:
+            op.refuse("which axis has size 3 depends on a dynamic size; name the axis")
+
+    def term(first: list[int], second: list[int]) -> ir.Value:
+        return graph.op.Mul(
+            graph.op.Gather(x, first, axis=axis), graph.op.Gather(y, second, axis=axis)
+        )
+
+    return graph.op.Sub(term([1, 2, 0], [2, 0, 1]), term([2, 0, 1], [1, 2, 0]))
+
+
+@mapper("det")
+def det(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Det(op.input(0))

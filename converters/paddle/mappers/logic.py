@@ -1,0 +1,100 @@
+"""Comparisons, and logical and bitwise ops."""
+
+import functools
+import math
+
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    as_scalar,
+    cast,
+    fill,
+    is_float,
+    where,
+)
+from onnx_ops.graph import Graph
+
+_BOOL = ir.DataType.BOOL
+_ORDERINGS = {
+    "less_than": "Less",
+    "less_equal": "LessOrEqual",
+    "greater_than": "Greater",
+    "greater_equal": "GreaterOrEqual",
+}
+_CONNECTIVES = {"and": "And", "or": "Or", "xor": "Xor", "not": "Not"}
+
+
+def _ordering(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    operands = (cast(graph, x, ir.DataType.INT32) if x.dtype == _BOOL else x for x in op.inputs())
+    return graph.standard(op_type, *operands)
+
+
+def _logical(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(op_type, *(cast(graph, x, _BOOL) for x in op.inputs()))
+
+
+def _bitwise(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(op_type if op.dtype() == _BOOL else f"Bitwise{op_type}", *op.inputs())
+
+
+for _name, _op_type in _ORDERINGS.items():
+    mapper(_name)(functools.partial(_ordering, _op_type))
+for _name, _op_type in _CONNECTIVES.items():
+    mapper(f"logical_{_name}")(functools.partial(_logical, _op_type))
+    mapper(f"bitwise_{_name}")(functools.partial(_bitwise, _op_type))
+
+
+@mapper("equal")
+def equal(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Equal(*op.inputs())
+
+
+@mapper("not_equal")
+def not_equal(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Not(equal(graph, op))
+
+
+@mapper("isnan", "isinf")
+def is_special(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+    if not is_float(x):
+        return fill(graph, graph.op.Shape(x), False, _BOOL)
+    return graph.op.IsNaN(x) if op.name == "isnan" else graph.op.Equal(graph.op.Abs(x), math.inf)
+
+
+@mapper("isfinite")
+def isfinite(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+    if not is_float(x):
+        return fill(graph, graph.op.Shape(x), True, _BOOL)
+    return graph.op.Less(graph.op.Abs(x), math.inf)
+
+
+@mapper("isclose")
+def isclose(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.input(0), op.input(1)
+    relative, absolute = (as_scalar(graph, op.input(i), x.dtype) for i in (2, 3))
+    allowed = graph.op.Add(absolute, graph.op.Mul(relative, graph.op.Abs(y)))
+    near = graph.op.LessOrEqual(graph.op.Abs(graph.op.Sub(x, y)), allowed)
+    close = graph.op.Or(graph.op.Equal(x, y), near)
+    if op.attr("equal_nan"):
+        return graph.op.Or(close, graph.op.And(graph.op.IsNaN(x), graph.op.IsNaN(y)))
+    return close
+
+
+@mapper("where")
+def choose(graph: Graph, op: Op) -> ir.Value:
+    return where(graph, *op.inputs())
+
+
+@mapper("masked_fill")
+def masked_fill(graph: Graph, op: Op) -> ir.Value:
+    x, mask, value = op.inputs()
+    return where(graph, cast(graph, mask, _BOOL), cast(graph, value, x.dtype), x)
+
+
+@mapper("is_empty")
+def is_empty(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Equal(graph.op.Size(op.input(0)), 0)

@@ -1,0 +1,182 @@
+"""Functions of one tensor, element by element."""
+
+import functools
+import math
+
+import numpy as np
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.registry import mapper
+from onnx_ops.converters.paddle.tensors import (
+    as_scalar,
+    cast,
+    is_float,
+)
+from onnx_ops.graph import Graph
+from onnx_ops.inference import constant_of
+
+_NATIVE = {
+    "abs": "Abs",
+    "acos": "Acos",
+    "acosh": "Acosh",
+    "asin": "Asin",
+    "asinh": "Asinh",
+    "atan": "Atan",
+    "atanh": "Atanh",
+    "cos": "Cos",
+    "cosh": "Cosh",
+    "erf": "Erf",
+    "exp": "Exp",
+    "log": "Log",
+    "reciprocal": "Reciprocal",
+    "sign": "Sign",
+    "sin": "Sin",
+    "sinh": "Sinh",
+    "sqrt": "Sqrt",
+    "tan": "Tan",
+    "tanh": "Tanh",
+}
+_ROUNDINGS = {"ceil": "Ceil", "floor": "Floor", "rint": "Round"}
+
+
+def _operand(graph: Graph, op: Op) -> ir.Value:
+    # Paddle promotes an integer where the function's result is not one.
+    return cast(graph, op.input(0), op.dtype())
+
+
+def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(op_type, _operand(graph, op))
+
+
+def _rounding(op_type: str, graph: Graph, op: Op) -> ir.Value:
+    x = _operand(graph, op)
+    return graph.standard(op_type, x) if is_float(x) else x
+
+
+for _name, _op_type in _NATIVE.items():
+    mapper(_name)(functools.partial(_native, _op_type))
+for _name, _op_type in _ROUNDINGS.items():
+    mapper(_name)(functools.partial(_rounding, _op_type))
+
+
+@mapper("round")
+def round_to_decimals(graph: Graph, op: Op) -> ir.Value:
+    x, decimals = op.input(0), op.attr("decimals", 0)
+    if decimals == 0:
+        return _rounding("Round", graph, op)
+    if not is_float(x):
+        op.refuse("decimals must be 0 for integers")
+    there, back = ("Mul", "Div") if decimals > 0 else ("Div", "Mul")
+    power = 10.0 ** abs(decimals)
+    return graph.standard(back, graph.op.Round(graph.standard(there, x, power)), power)
+
+
+@mapper("trunc")
+def trunc(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+    if not is_float(x):
+        return x
+    return graph.op.Where(graph.op.Less(x, 0), graph.op.Ceil(x), graph.op.Floor(x))
+
+
+@mapper("square")
+def square(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Mul(op.input(0), op.input(0))
+
+
+@mapper("rsqrt")
+def rsqrt(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Reciprocal(graph.op.Sqrt(_operand(graph, op)))
+
+
+@mapper("log2", "log10")
+def log_to_base(graph: Graph, op: Op) -> ir.Value:
+    base = 2 if op.name.startswith("log2") else 10
+    # In double, so that powers of the base give whole numbers, which a floor often follows.
+    logarithm = graph.op.Log(cast(graph, op.input(0), ir.DataType.DOUBLE))
+    return cast(graph, graph.op.Div(logarithm, math.log(base)), op.dtype())
+
+
+def _near_zero(graph: Graph, x: ir.Value, near: ir.Value, far: ir.Value) -> ir.Value:
+    return graph.op.Where(graph.op.Less(graph.op.Abs(x), 0.5), near, far)
+
+
+@mapper("log1p")
+def log1p(graph: Graph, op: Op) -> ir.Value:
+    x = _operand(graph, op)
+    total = graph.op.Add(x, 1)
+    plain = graph.op.Log(total)
+    rounding_error = graph.op.Sub(graph.op.Sub(total, 1), x)
+    return _near_zero(graph, x, graph.op.Sub(plain, graph.op.Div(rounding_error, total)), plain)
+
+
+@mapper("expm1")
+def expm1(graph: Graph, op: Op) -> ir.Value:
+    x = _operand(graph, op)
+    half = graph.op.Tanh(graph.op.Mul(x, 0.5))
+    precise = graph.op.Div(graph.op.Add(half, half), graph.op.Sub(1, half))
+    return _near_zero(graph, x, precise, graph.op.Sub(graph.op.Exp(x), 1))
+
+
+@mapper("logit")
+def logit(graph: Graph, op: Op) -> ir.Value:
+    x, eps = op.input(0), op.attr("eps")
+    if eps:
+        x = graph.op.Clip(x, eps, 1 - eps)
+    return graph.op.Log(graph.op.Div(x, graph.op.Sub(1, x)))
+
+
+@mapper("pow")
+def power(graph: Graph, op: Op) -> ir.Value:
+    x, exponent = op.input(0), op.attr("y")
+    return graph.op.Pow(x, graph.constant(np.array(exponent).astype(op.dtype().numpy())))
+
+
+@mapper("scale")
+def scale(graph: Graph, op: Op) -> ir.Value:
+    x, bias, bias_last = op.input(0), op.attr("bias"), op.attr("bias_after_scale")
+    if x.dtype == ir.DataType.BOOL:
+        x = cast(graph, x, ir.DataType.INT32)
+    factor = as_scalar(graph, op.input(1), x.dtype)
+    if bias and not bias_last:
+        x = graph.op.Add(x, bias)
+    if constant_of(factor) != 1:
+        x = graph.op.Mul(x, factor)
+    return cast(graph, graph.op.Add(x, bias) if bias and bias_last else x, op.dtype())
+
+
+@mapper("increment")
+def increment(graph: Graph, op: Op) -> ir.Value:
+    return graph.op.Add(op.input(0), op.attr("value"))
+
+
+@mapper("clip")
+def clip(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+
+    def bound(position: int) -> ir.Value:
+        known = op.known(position)
+        if known is None or is_float(x):
+            return as_scalar(graph, op.input(position), x.dtype)
+        # An open end is saved as a float that the integer type cannot hold.
+        limits = np.iinfo(x.dtype.numpy())
+        return graph.constant(int(min(max(known.item(), limits.min), limits.max)), x.dtype)
+
+    return graph.op.Clip(x, bound(1), bound(2))
+
+
+@mapper("cast")
+def convert_type(graph: Graph, op: Op) -> ir.Value:
+    op.ignore("dtype")  # The declared type repeats it.
+    if any(
+        dtype.name.startswith("COMPLEX") for dtype in (op.input_type(0).dtype, op.dtype()) if dtype
+    ):
+        op.refuse("complex numbers cannot be cast")
+    return _operand(graph, op)
+
+
+@mapper("assign", "assign_out_", "share_data", "memcpy", "memcpy_d2h", "memcpy_h2d")
+def copy(graph: Graph, op: Op) -> ir.Value:
+    op.ignore(1, "dst_place_type")  # Where the copy goes.
+    return op.input(0)
