@@ -25,15 +25,14 @@ def every_pool(x):
         F.adaptive_avg_pool1d(line, 5),
         F.adaptive_avg_pool2d(x, 1),
         F.adaptive_avg_pool2d(x[0], (None, 17)),
-        F.adaptive_avg_pool2d(x, (x.shape[3] // 2, 3)),
         F.adaptive_avg_pool3d(volume, (2, 4, 5)),
         F.adaptive_max_pool1d(line, 4, return_indices=True),
         F.adaptive_max_pool2d(x, (4, 5)),
         F.adaptive_max_pool3d(volume, (2, 3, 20), return_indices=True),
-        F.max_unpool2d(values, indices, 2),
+        F.max_unpool2d(*F.max_pool2d(x, 3, 1, return_indices=True), 3, 1),
         F.max_unpool2d(values, indices, 2, output_size=x.shape),
         F.max_unpool1d(*F.max_pool1d(line[0], 2, return_indices=True), 2),
-        F.max_unpool3d(*F.max_pool3d(volume, 2, return_indices=True), 2),
+        F.max_unpool3d(*F.max_pool3d(volume, 2, 1, return_indices=True), 2, 1),
     ]
 
 

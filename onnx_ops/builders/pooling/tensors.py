@@ -53,9 +53,10 @@ def pad(
     """Pad the last axes of `x` by (before, after), and return it with its new sizes."""
     if all(pair == (0, 0) for pair in pads):
         return x, list(sizes)
-    first = len(sizes) - len(pads)
-    grown = [size + sum(pair) for size, pair in zip(sizes[first:], pads, strict=True)]
+    pads = [*[(0, 0)] * (len(sizes) - len(pads)), *pads]
+    grown = [size + sum(pair) for size, pair in zip(sizes, pads, strict=True)]
     amounts = vector(graph, [pair[end] for end in (0, 1) for pair in pads])
     # Naming the axes stops onnxruntime from folding this into a pool that cannot take such pads.
-    padded = graph.op.Pad(x, amounts, fill, graph.constant(range(first, len(sizes))))
-    return with_sizes(padded, [*sizes[:first], *grown]), [*sizes[:first], *grown]
+    # It must be all of them, because its transpose optimiser assumes so.
+    padded = graph.op.Pad(x, amounts, fill, graph.constant(range(len(sizes))))
+    return with_sizes(padded, grown), grown

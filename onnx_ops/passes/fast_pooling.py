@@ -1,0 +1,139 @@
+"""Re-express the pools that onnxruntime's CPU provider runs slowly, as faster standard ONNX."""
+
+import math
+from dataclasses import replace
+
+import onnx_ir as ir
+from onnx_ir.passes import common
+
+from onnx_ops.builders.pooling.maximum import POSITIONS_TAG, plane_starts
+from onnx_ops.builders.pooling.tensors import cast
+from onnx_ops.builders.pooling.windows import Windows
+from onnx_ops.builders.sizes import known, sizes_of
+from onnx_ops.builders.window import Axis
+from onnx_ops.graph import Graph
+from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator
+from onnx_ops.passes.pool_forms.positions import pool_with_positions
+from onnx_ops.passes.pool_forms.values import pool_values
+from onnx_ops.passes.replace import replace_node
+from onnx_ops.targets import OPSETS
+
+# Below this many taps in all, one node is done before several have started.
+LEAST_WORK = 20_000
+# From this opset on, onnxruntime has a scalar kernel for averages that are not blocked.
+_SCALAR_AVERAGE_OPSET = 19
+# Before this opset, shape inference counts a last window that the kernel drops in ceil mode.
+_CEIL_MODE_OPSET = 22
+_FLOATS = (ir.DataType.FLOAT16, ir.DataType.FLOAT, ir.DataType.DOUBLE)
+
+
+def speed_up_pooling(model: ir.Model) -> None:
+    """Replace each slow `MaxPool` and `AveragePool`. Run it after unused outputs are removed."""
+    opset = model.opset_imports.get("", 0)
+    pools = [
+        node
+        for node in model.graph.all_nodes()
+        if node.domain == "" and node.op_type in ("MaxPool", "AveragePool")
+    ]
+    # The new forms read sizes, and onnxruntime would fold those to the wrongly inferred ones.
+    if opset not in OPSETS or (opset < _CEIL_MODE_OPSET and any(map(_misleads_inference, pools))):
+        return
+    candidates = [node for node in pools if _has_scalar_kernel(node, opset)]
+    if any(x is not None and x.shape is None for node in candidates for x in node.inputs):
+        common.ShapeInferencePass(check_type=False, strict_mode=False)(model)
+    for node in candidates:
+        _rewrite(node, Graph(opset))
+
+
+def _stated_axes(node: ir.Node) -> list[Axis]:
+    kernels = node.attributes["kernel_shape"].as_ints()
+    rank, ints = len(kernels), node.attributes.get_ints
+    strides, dilations = (ints(name) or [1] * rank for name in ("strides", "dilations"))
+    pads = ints("pads") or [0] * (2 * rank)
+    return [
+        Axis(*each) for each in zip(kernels, strides, dilations, pads, pads[rank:], strict=False)
+    ]
+
+
+def _misleads_inference(node: ir.Node) -> bool:
+    return bool(node.attributes.get_int("ceil_mode")) and any(
+        axis.rounded_up("torch") != axis.rounded_up("paddle") for axis in _stated_axes(node)
+    )
+
+
+def _has_indices(node: ir.Node) -> bool:
+    return any(value.uses() or value.is_graph_output() for value in node.outputs[1:])
+
+
+def _has_scalar_kernel(node: ir.Node, opset: int) -> bool:
+    """Tell whether a node is slow unless blocked, and is one that the new forms reproduce."""
+    axes = _stated_axes(node)
+    # onnxruntime departs from the standard with SAME pads, so no rewrite could agree with both.
+    if node.attributes.get_string("auto_pad", "NOTSET") not in ("NOTSET", "VALID") or len(axes) > 3:
+        return False
+    if all(axis.kernel == 1 for axis in axes):
+        return False
+    if _has_indices(node):
+        # Slices that step along the last axis cost more than they save.
+        last = axes[-1]
+        return last.dilation % last.stride == 0 and not node.attributes.get_int("storage_order")
+    if node.op_type == "MaxPool":
+        return any(axis.dilation > 1 for axis in axes)
+    return opset >= _SCALAR_AVERAGE_OPSET
+
+
+def _rewrite(node: ir.Node, graph: Graph) -> None:
+    (x,) = node.inputs
+    if x is None or x.dtype not in _FLOATS or x.shape is None:
+        return
+    # onnxruntime fuses a pool between quantisation nodes into an integer one.
+    if (source := x.producer()) and source.op_type == "DequantizeLinear":
+        return
+    stated = Windows(graph, sizes_of(graph, x, node.op_type), _stated_axes(node))
+    if len(stated.axes) != len(stated.spatial) or not stated.fit_attributes:
+        return
+    windows, operator = stated, Operator("MaxPool")
+    if node.attributes.get_int("ceil_mode"):
+        windows = replace(stated, axes=[axis.rounded_up("torch") for axis in stated.axes])
+    if node.op_type == "AveragePool":
+        operator = Operator("AveragePool", node.attributes.get_int("count_include_pad", 0))
+    if not _worth_rewriting(node, x, windows):
+        return
+    if operator.count_include_pad and windows.axes != stated.axes:
+        return  # The pad that ceil mode adds is not counted, and the stated one is.
+
+    wide = x if x.dtype == ir.DataType.DOUBLE else cast(graph, x, ir.DataType.FLOAT)
+    if not _has_indices(node):
+        if not windows.fit_attributes:
+            if not operator.is_max:
+                return
+            wide, windows = windows.padded(wide, -math.inf)
+        replace_node(node, graph, [cast(graph, pool_values(operator, windows, wide), x.dtype)])
+        return
+    values, positions = pool_with_positions(windows, wide)
+    indices = graph.op.Add(positions, plane_starts(windows))
+    # The builder turns indices into the very positions that they are made of here.
+    users = [user for step in node.outputs[1].consumers() for user in step.successors()]
+    replace_node(node, graph, [cast(graph, values, x.dtype), indices])
+    for user in users:
+        if POSITIONS_TAG in user.metadata_props:
+            _take_over(user.outputs[0], positions)
+
+
+def _take_over(old: ir.Value, new: ir.Value) -> None:
+    new.name, new.shape, old.name = old.name, old.shape, None
+    old.replace_all_uses_with(new, replace_graph_outputs=True)
+
+
+def _worth_rewriting(node: ir.Node, x: ir.Value, windows: Windows) -> bool:
+    channels = known(windows.sizes[1])
+    blocked = len(windows.axes) == 2 and channels is not None and channels % BLOCK == 0
+    if blocked and x.dtype == ir.DataType.FLOAT and not _has_indices(node):
+        return False
+    counts = [known(size) for size in [*windows.sizes[:2], *windows.counts]]
+    if any(count is not None and count < 1 for count in counts):
+        return False
+    # Positions are int32 on the way.
+    if _has_indices(node) and math.prod(known(size) or 1 for size in windows.spatial) >= 2**31:
+        return False
+    return None in counts or math.prod(filter(None, counts)) * windows.taps >= LEAST_WORK

@@ -1,0 +1,1 @@
+"""The forms that `fast_pooling` gives a pool. All are standard ONNX."""
