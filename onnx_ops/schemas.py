@@ -51,8 +51,7 @@ MODE = Schema(
 
 def _shuffle(name: str, factor: str) -> Schema:
     types = _types(
-        "BOOL UINT8 INT8 UINT16 INT16 UINT32 INT32 UINT64 INT64 "
-        "FLOAT16 BFLOAT16 FLOAT DOUBLE COMPLEX64 COMPLEX128"
+        "BOOL UINT8 INT8 UINT16 INT16 UINT32 INT32 UINT64 INT64 FLOAT16 BFLOAT16 FLOAT DOUBLE"
     )
     attributes = {
         factor: Attribute(AttributeType.INT),

@@ -1,10 +1,7 @@
 // The register-blocked gather-multiply. For `tile.simd.cc` alone.
 #pragma once
 
-#include <array>
-#include <utility>
-
-#include "core/simd.h"
+#include "sparse_conv/pairs.h"
 
 namespace onnx_ops::sparse_conv {
 namespace {
@@ -29,30 +26,48 @@ constexpr int block_rows(int vectors) { return vectors >= 3 ? 2 : 4; }
 
 // One tap, on some input channels and one panel of output channels.
 struct Product {
-  // The tile's rows that have a neighbour under this tap, and the tile's part of the map.
-  const uint16_t* rows;
+  const Pair* pairs;
   int count;
-  const int32_t* neighbors;
-
-  const float* values;
-  int64_t values_stride;
   // [depth, panel width]
   const float* weights;
+  int64_t first_input;
   int64_t depth;
-  float* sums;
-  int64_t sums_stride;
+  int64_t first_output;
+};
+
+// Draws a tile's output and residual into cache bit by bit, while the multiplies leave memory idle.
+struct OutputPrefetch {
+  const float* out;
+  const float* residual;
+  int64_t next;
+  int64_t end;
+
+  void step() {
+    for (int lines = 0; lines < 2 && next < end; ++lines, next += kLine) {
+      __builtin_prefetch(out + next, 1, 2);
+      if (residual) __builtin_prefetch(residual + next, 0, 2);
+    }
+  }
 };
 
 template <int kRows, int kVectors>
-[[gnu::always_inline]] inline void multiply_block(const Product& product, const uint16_t* rows) {
+[[gnu::always_inline]] inline void multiply_block(const Product& product, const Pair* pairs) {
   const float* inputs[kRows];
   Floats sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (int r = 0; r < kRows; ++r) {
-    inputs[r] = product.values + product.neighbors[rows[r]] * product.values_stride;
-    const float* row = product.sums + rows[r] * product.sums_stride;
+    inputs[r] = pairs[r].input + product.first_input;
+    const float* row = pairs[r].sums + product.first_output;
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) sums[r][v] = Floats::load_aligned(row + v * kLanes);
+  }
+
+  // Later panels read the same inputs again.
+  for (int64_t k = 0; product.first_output == 0 && k < product.depth; k += kLine) {
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) {
+      __builtin_prefetch(pairs[r + kLookAhead].input + product.first_input + k);
+    }
   }
 
   const float* weights = product.weights;
@@ -72,36 +87,37 @@ template <int kRows, int kVectors>
 
 #pragma GCC unroll 8
   for (int r = 0; r < kRows; ++r) {
-    float* row = product.sums + rows[r] * product.sums_stride;
+    float* row = pairs[r].sums + product.first_output;
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) sums[r][v].store_aligned(row + v * kLanes);
   }
 }
 
 template <int kRows, int kVectors>
-void multiply_last_rows(const Product& product, const uint16_t* rows, int count) {
+void multiply_last_rows(const Product& product, const Pair* pairs, int count) {
   if constexpr (kRows > 0) {
-    if (count == kRows) return multiply_block<kRows, kVectors>(product, rows);
-    multiply_last_rows<kRows - 1, kVectors>(product, rows, count);
+    if (count == kRows) return multiply_block<kRows, kVectors>(product, pairs);
+    multiply_last_rows<kRows - 1, kVectors>(product, pairs, count);
   }
 }
 
 // By value: a vector store may alias anything that a reference could reach.
 template <int kVectors>
-[[gnu::noinline]] void multiply_panel(const Product product) {
+[[gnu::noinline]] void multiply_panel(const Product product, OutputPrefetch& prefetch) {
   constexpr int kRows = block_rows(kVectors);
   int done = 0;
   for (; done + kRows <= product.count; done += kRows) {
-    multiply_block<kRows, kVectors>(product, product.rows + done);
+    prefetch.step();
+    multiply_block<kRows, kVectors>(product, product.pairs + done);
   }
-  multiply_last_rows<kRows - 1, kVectors>(product, product.rows + done, product.count - done);
+  multiply_last_rows<kRows - 1, kVectors>(product, product.pairs + done, product.count - done);
 }
 
 template <int kVectors = kPanelVectors>
-void multiply(const Product& product, int64_t vectors) {
+void multiply(const Product& product, int64_t vectors, OutputPrefetch& prefetch) {
   if constexpr (kVectors > 0) {
-    if (vectors == kVectors) return multiply_panel<kVectors>(product);
-    multiply<kVectors - 1>(product, vectors);
+    if (vectors == kVectors) return multiply_panel<kVectors>(product, prefetch);
+    multiply<kVectors - 1>(product, vectors, prefetch);
   }
 }
 
