@@ -34,7 +34,9 @@ def mode(body: Body, x: ir.Value) -> Sequence[ir.Value]:
     index = _index_of_mode(body, rows, length)
     results = op.GatherElements(rows, index, axis=1), index
 
-    kept = op.Slice([1], [0], op.Mul(op.Abs(body.attribute("keepdims")), rank))
+    keep = body.attribute("keepdims")
+    keep = body.unless(op.Or(op.Less(keep, 0), op.Greater(keep, 1)), "keepdims is not 0 or 1", keep)
+    kept = op.Slice([1], [0], op.Mul(keep, rank))
     shape = body.join(before, kept, after)
     return [body.reshape(op.Slice(result, [0], count), shape) for result in results]
 

@@ -8,7 +8,7 @@ from onnx_ir import DataType
 
 from onnx_ops.bodies.body import Body
 from onnx_ops.bodies.sites import Grid, find_rows, sort_distinct
-from onnx_ops.bodies.window import at_most, place_windows, window_setting
+from onnx_ops.bodies.window import as_indices, at_most, place_windows, window_setting
 from onnx_ops.builders.sparse.window import MAX_TAPS
 
 
@@ -61,7 +61,7 @@ def strided_neighbors(body: Body, indices: ir.Value, shape: ir.Value) -> Sequenc
         op.Add(op.Mul(windows.taps, out_count), windows.out_rows),
         body.cast(op.GatherElements(order, windows.rows), DataType.INT32),
     )
-    return body.cast_like(windows.sites, indices), body.reshape(neighbors, taps, out_count)
+    return as_indices(body, windows.sites, indices), body.reshape(neighbors, taps, out_count)
 
 
 def inverse_neighbors(body: Body, neighbors: ir.Value, indices: ir.Value) -> Sequence[ir.Value]:

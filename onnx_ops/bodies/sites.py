@@ -7,6 +7,15 @@ from onnx_ir import DataType
 
 from onnx_ops.bodies.body import Body
 
+_KEY_BITS = 63
+
+
+def _bits_to_count(body: Body, sizes: ir.Value) -> ir.Value:
+    """Return the sum of ceil(log2(size))."""
+    op = body.op
+    needed = op.Greater(op.Reshape(sizes, [-1, 1]), [2**bit for bit in range(_KEY_BITS)])
+    return op.ReduceSum(body.cast(needed, DataType.INT64), keepdims=0)
+
 
 class Grid:
     """An (N, D, H, W) that is known to be valid."""
@@ -14,10 +23,11 @@ class Grid:
     def __init__(self, body: Body, shape: ir.Value) -> None:
         op = body.op
         shape = op.Reshape(shape, [4])
-        volume = op.ReduceProd(body.cast(shape, DataType.DOUBLE))
-        wrong = op.Or(op.Less(shape, 0), op.GreaterOrEqual(volume, 2.0**63))
+        beyond = op.Or(op.Less(shape, 0), op.Greater(shape, 2**62))
+        shape = body.unless(beyond, "the sizes in shape must be from 0 to 2^62", shape)
+        too_wide = op.Greater(_bits_to_count(body, shape), _KEY_BITS)
         self.body = body
-        self.shape = body.unless(wrong, "a grid has a negative size, or 2^63 sites or more", shape)
+        self.shape = body.unless(too_wide, f"a grid needs keys of over {_KEY_BITS} bits", shape)
         # An empty grid has no keys, but onnxruntime refuses to divide even nothing by zero.
         self._radices = op.Add(self.shape, body.cast(op.Equal(self.shape, 0), DataType.INT64))
         _, depth, height, width = op.Split(self._radices, num_outputs=4, outputs=4)
@@ -76,7 +86,6 @@ def find_rows(body: Body, keys: ir.Value, wanted: ir.Value) -> ir.Value:
         return op.Add(start, op.Mul(ahead, half)), op.Sub(length, half)
 
     length = body.dims(table)
-    steps = op.ReduceSum(body.cast(op.Greater(length, [2**i for i in range(32)]), DataType.INT64))
-    found, _ = body.loop(steps, halve, op.Mul(wanted, 0), length)
+    found, _ = body.loop(_bits_to_count(body, length), halve, op.Mul(wanted, 0), length)
     is_there = op.Equal(op.GatherElements(table, found), wanted)
     return op.Where(is_there, op.GatherElements(rows, found), -1)

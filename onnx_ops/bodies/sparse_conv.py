@@ -21,6 +21,7 @@ def sparse_conv(
 ) -> Sequence[ir.Value]:
     op = body.op
     taps = body.product(body.dims(weight, 0, 3))
+    taps = body.unless(op.Equal(body.dims(weight), 0), "weight is empty", taps)
     in_channels, out_channels = body.size(weight, 3), body.size(weight, 4)
     matrices = body.reshape(weight, taps, in_channels, out_channels)
     values = body.reshape(values, body.size(indices, 0), in_channels)

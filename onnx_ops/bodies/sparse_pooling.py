@@ -8,7 +8,7 @@ from onnx_ir import DataType
 
 from onnx_ops.bodies.body import Body
 from onnx_ops.bodies.sites import Grid, one_row_per_site
-from onnx_ops.bodies.window import place_windows, window_setting
+from onnx_ops.bodies.window import as_indices, place_windows, window_setting
 
 
 def sparse_max_pool3d(
@@ -41,4 +41,4 @@ def sparse_max_pool3d(
     # A channel at a time, so that memory does not follow pairs times channels.
     (pooled,) = body.loop(channels, pool_channel)
     pooled = op.Transpose(body.reshape(pooled, channels, out_count), perm=[1, 0])
-    return body.cast_like(windows.sites, indices), body.cast_like(pooled, values)
+    return as_indices(body, windows.sites, indices), body.cast_like(pooled, values)

@@ -12,7 +12,7 @@ from onnx_ops.bodies.body import Body
 from onnx_ops.inference import constant_of
 from onnx_ops.schemas import SCHEMAS
 
-_LARGEST_FOLDED = 64
+_LARGEST_FOLDED = 256
 
 
 def _is_small(value: ir.Value) -> bool:

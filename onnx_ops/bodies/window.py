@@ -37,6 +37,13 @@ def at_most(body: Body, counts: ir.Value, limit: int, what: str, value: ir.Value
     return body.unless(body.op.Greater(total, limit), f"more than {limit} {what}", value)
 
 
+def as_indices(body: Body, sites: ir.Value, like: ir.Value) -> ir.Value:
+    """Return output sites in the type of the input's, which padding can outgrow."""
+    op = body.op
+    wrapped = op.Not(op.Equal(body.cast(body.cast_like(sites, like), DataType.INT64), sites))
+    return body.cast_like(body.unless(wrapped, "an output site overflows int32", sites), like)
+
+
 def place_windows(body: Body, grid: Grid, sites: ir.Value, kernel: ir.Value) -> Windows:
     op = body.op
     strides, dilations = window_setting(body, "strides"), window_setting(body, "dilations")

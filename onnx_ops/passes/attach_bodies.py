@@ -45,4 +45,5 @@ def attach_bodies(model: ir.Model) -> None:
     functions += model.functions.values()
     model.functions.clear()
     model.functions.update({function.identifier(): function for function in functions})
+    model.opset_imports[DOMAIN] = VERSION
     model.ir_version = max(model.ir_version, IR_VERSION)

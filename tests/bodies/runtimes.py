@@ -29,11 +29,13 @@ def check(model):
     onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True, data_prop=True)
 
 
-def assert_same(actual, expected):
+def assert_same(actual, expected, label=""):
     """Compare bit for bit, except that all NaNs are alike."""
     assert len(actual) == len(expected)
     for got, wanted in zip(actual, expected, strict=True):
-        np.testing.assert_array_equal(got, wanted, strict=True)
+        np.testing.assert_array_equal(got, wanted, label, strict=True)
         if wanted.dtype.kind == "f":
             numbers = ~np.isnan(wanted)
-            np.testing.assert_array_equal(np.signbit(got)[numbers], np.signbit(wanted)[numbers])
+            np.testing.assert_array_equal(
+                np.signbit(got)[numbers], np.signbit(wanted)[numbers], label
+            )
