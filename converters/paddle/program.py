@@ -119,6 +119,8 @@ def _operation(entry: Any, defined: set[int], depth: int) -> Operation:
         return Operation("builtin.parameter", {"name": _expect(entry["A"][3], str)}, [], [output])
     dialect, _, name = entry["#"].partition(".")
     name = _DIALECTS.get(dialect, f"{dialect}.") + name
+    if name == "builtin.parameter":
+        raise ValueError("a parameter is not in the form that Paddle saves")
     attributes = {_expect(item["N"], str): _attribute(item["AT"]) for item in entry["A"]}
     inputs = [_expect(item["%"], int) for item in entry["I"]]
     if unknown := [number for number in inputs if number and number not in defined]:

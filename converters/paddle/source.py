@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from onnx_ops.converters.errors import ConversionError
+from onnx_ops.converters.paddle.legacy import read_legacy_program
 from onnx_ops.converters.paddle.parameters import read_parameters
 from onnx_ops.converters.paddle.program import Block, read_program
 
@@ -23,8 +24,10 @@ class SavedModel:
 
 def load(source: str | os.PathLike[str]) -> SavedModel:
     path = locate(source)
-    block = read_program(path)
-    declared = {
+    block, stored = (
+        read_legacy_program(path) if path.suffix == ".pdmodel" else (read_program(path), {})
+    )
+    declared = stored | {
         operation.attributes["name"]: operation.outputs[0][1]
         for operation in block.walk()
         if operation.name == "builtin.parameter"

@@ -5,6 +5,7 @@ import math
 
 import onnx_ir as ir
 
+from onnx_ops.converters.paddle.mappers.unary import truncate
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
@@ -91,6 +92,11 @@ def floor_divide(graph: Graph, op: Op) -> ir.Value:
     quotient = graph.op.Round(graph.op.Div(graph.op.Sub(x, rest), y))
     floored = graph.op.Sub(quotient, cast(graph, _crosses_zero(graph, rest, y), x.dtype))
     return graph.op.Where(graph.op.Equal(y, 0), graph.op.Div(x, y), floored)
+
+
+@mapper("trunc_divide")
+def trunc_divide(graph: Graph, op: Op) -> ir.Value:
+    return truncate(graph, graph.op.Div(*op.inputs()))
 
 
 @mapper("fmax", "fmin")

@@ -14,11 +14,14 @@ from onnx_ops.converters.paddle.tensors import (
     move_axis,
     positions,
     rank,
+    size_of,
 )
 from onnx_ops.graph import Graph
 from onnx_ops.inference import constant_of
 
 _FLOAT, _INT64 = ir.DataType.FLOAT, ir.DataType.INT64
+# Minus the weight of a tap 1.5 pixels away.
+_OUTER_CUBIC_WEIGHT = 3 / 32
 _METHODS = {
     "nearest": "nearest",
     "linear": "linear",
@@ -44,6 +47,26 @@ def _target(graph: Graph, op: Op, count: int) -> tuple[ir.Value | None, ir.Value
     return graph.constant(sizes), None
 
 
+def _scaled_sizes(graph: Graph, x: ir.Value, scales: ir.Value) -> ir.Value:
+    before = cast(graph, graph.op.Shape(x, start=2), _FLOAT)
+    return cast(graph, graph.op.Mul(before, scales), _INT64)
+
+
+def _extrapolate_for_size_one(graph: Graph, x: ir.Value, sizes: Any, scales: Any) -> ir.Value:
+    """For a cubic output of size 1, `Resize` samples at 0 and Paddle at -0.5: add the difference."""
+    if (factors := constant_of(scales)) is not None and factors.min() >= 1:
+        return x
+    sizes = _scaled_sizes(graph, x, scales) if sizes is None else sizes
+    for axis in (2, 3):
+        is_one = graph.op.Equal(graph.op.Gather(sizes, axis - 2), 1)
+        if (known := constant_of(is_one)) is None or known:
+            next_index = graph.op.Min(graph.op.Sub(size_of(graph, x, axis), 1), 1)
+            first, second = (graph.op.Gather(x, i, axis=axis) for i in ([0], next_index))
+            slope = graph.op.Mul(graph.op.Sub(first, second), _OUTER_CUBIC_WEIGHT)
+            x = graph.op.Add(x, graph.op.Where(is_one, slope, 0))
+    return x
+
+
 def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) -> ir.Value:
     """`Resize` divides by the scale where Paddle multiplies by its inverse, which picks another
     pixel at some sizes. So it serves powers of two, and the rest gather by Paddle's arithmetic.
@@ -62,7 +85,7 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
             nearest_mode="floor",
         )
     if sizes is None:
-        sizes = cast(graph, graph.op.Mul(cast(graph, before, _FLOAT), scales), _INT64)
+        sizes = _scaled_sizes(graph, x, scales)
     old, new = cast(graph, before, _FLOAT), cast(graph, sizes, _FLOAT)
     if corners:
         ratios = graph.op.Div(graph.op.Sub(old, 1), graph.op.Max(graph.op.Sub(new, 1), 1))
@@ -94,8 +117,10 @@ def interpolate(graph: Graph, op: Op) -> ir.Value:
     elif mode == "linear" and align_mode != 0:
         coordinates = "asymmetric"
     else:
-        # For an output of size 1, Paddle's bilinear kernel alone takes the first pixel.
-        coordinates = "pytorch_half_pixel" if op.name == "bilinear_interp" else "half_pixel"
+        # For an output of size 1, Paddle's 2D kernels look at the first pixel, not the middle.
+        coordinates = "pytorch_half_pixel" if rank(x) == 4 else "half_pixel"
+        if mode == "cubic":
+            x = _extrapolate_for_size_one(graph, x, sizes, scales)
     if sizes is None:
         scales = graph.op.Concat(graph.constant([1.0, 1.0]), scales, axis=0)
     else:

@@ -93,6 +93,8 @@ def transpose(graph: Graph, op: Op) -> ir.Value:
 @mapper("concat")
 def concat(graph: Graph, op: Op) -> ir.Value:
     parts, axis = op.input(0), op.scalar(1)
+    # A model from before Paddle 2.5 takes a slice of a shape to have rank 1.
+    parts = [part if rank(part) else graph.op.Unsqueeze(part, [0]) for part in parts]
     return parts[0] if len(parts) == 1 else graph.op.Concat(*parts, axis=axis)
 
 

@@ -47,7 +47,7 @@ CASES = [
         "empty empty_like",
         lambda x: (
             paddle.empty([2, shape_of(x)[0]]).isnan().astype("int32") * 0,
-            paddle.empty_like(x, "int32") * 0,
+            _C_ops.empty_like(x, paddle.int32, paddle.CPUPlace()) * 0,
         ),
         X,
     ),

@@ -1,3 +1,4 @@
+import paddle
 import paddle.nn.functional as F
 from paddle import _C_ops, nn
 
@@ -80,7 +81,7 @@ CASES = [
     ),
     layer_case("conv3d_transpose", nn.Conv3DTranspose(2, 3, 3, 2, 1, 1), 1, 2, 3, 2, 4),
     layer_case("unfold", nn.Unfold([3, 2], [1, 2], [1, 0, 2, 1], [2, 1]), 2, 3, 7, 6),
-    Case("fold", nn.Fold([4, 5], [2, 3], 1, [1, 0], [2, 1]), floats(2, 12, 12), dynamic=[]),
+    Case("fold", nn.Fold([4, 5], [2, 3], 1, [1, 0], [2, 1]), floats(2, 12, 9), dynamic=[]),
     layer_case("batch_norm", nn.BatchNorm1D(4), 3, 4),
     layer_case("batch_norm", nn.BatchNorm1D(4, data_format="NLC"), 3, 5, 4, last=True),
     layer_case("batch_norm", nn.BatchNorm2D(4, epsilon=0.1), 2, 4, 3, 5),

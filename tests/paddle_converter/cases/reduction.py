@@ -34,7 +34,7 @@ def reducer(name):
 CASES = [
     *(
         Case(name, reducer(name), X, others=OTHERS)
-        for name in "sum mean prod max min amax amin logsumexp var std".split()
+        for name in ["sum", "mean", "prod", "max", "min", "amax", "amin", "logsumexp"]
     ),
     *(Case(name, reducer(name), I) for name in ("sum", "prod", "max", "min")),
     *(
@@ -47,8 +47,18 @@ CASES = [
         for x in (X, I, I.astype(np.int64))
     ),
     Case("sum", lambda x: (x.sum(1, "float64"), x.sum().sum(0), x.max().mean()), X),
-    Case("var", lambda x: x.var(1, unbiased=False), X),
-    Case("nansum", reducer("nansum"), np.where(X > 1, np.float32("nan"), X)),
+    Case("divide", lambda x: (x.var(1, unbiased=False), x.std(), x.nanmean(1)), X, others=OTHERS),
+    Case(
+        "var std",
+        lambda x: (_C_ops.var(x, [1], True, False, 0.0), _C_ops.std(x, [], False, True, 1.0)),
+        X,
+        others=OTHERS,
+    ),
+    Case(
+        "nansum",
+        lambda x: _C_ops.nansum(x, [1], None, False),
+        np.where(X > 1, np.float32("nan"), X),
+    ),
     Case("mean_all", _C_ops.mean_all, X),
     Case(
         "p_norm",
