@@ -3,6 +3,7 @@
 A suite is a module `bench_NAME.py` with `cases(settings) -> Iterator[Case]`.
 """
 
+import copy
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -14,10 +15,19 @@ import onnx
 import onnxruntime
 
 import onnx_ops
+from onnx_ops.schemas import DOMAIN
 
 Work = Callable[[], Any]
 # Makes the work to time. Called only if the case is selected, so set-up belongs inside it.
 Contender = Callable[[], Work]
+
+
+def without_bodies(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Return a copy on which a missing kernel is an error, and not a slow standard body."""
+    bare = copy.deepcopy(model)
+    del bare.functions[:]
+    bare.functions.extend(function for function in model.functions if function.domain != DOMAIN)
+    return bare
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Settings:
         options = self.options()
         if self.instruction_set:
             options.add_session_config_entry("onnx_ops.instruction_set", self.instruction_set)
-        session = onnx_ops.InferenceSession(model, options)
+        session = onnx_ops.InferenceSession(without_bodies(model), options)
         return lambda: session.run(None, feeds)
 
     def stock_session(self, model: onnx.ModelProto, feeds: Mapping[str, np.ndarray]) -> Work:

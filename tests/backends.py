@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import onnxruntime
 
 import onnx_ops
+from benchmarks.harness import without_bodies
 
 INSTRUCTION_SETS = ["baseline", "avx2", "avx512"]
 
@@ -48,7 +49,7 @@ class Backend:
         return True
 
     def session(self, model, threads=2):
-        return onnx_ops.InferenceSession(model, self.options(threads))
+        return onnx_ops.InferenceSession(without_bodies(model), self.options(threads))
 
     def run(self, builder, *arrays, threads=2, **build_options):
         """Build `builder(graph, *inputs)`, run it on the arrays, and return the list of outputs."""
