@@ -30,10 +30,7 @@ class SpecialisedBody(Body):
     def setting(self, name: str) -> Any:
         """Return an attribute as a Python value."""
         given = self.node.attributes.get(name)
-        value = self.schema.attributes[name].default if given is None else given.value
-        if value is None:
-            raise ValueError(f"{self.schema.name}: the attribute {name} is missing")
-        return value
+        return self.schema.attributes[name].default if given is None else given.value
 
     def attribute(self, name: str) -> ir.Value:
         return self.constant(self.setting(name))

@@ -3,29 +3,14 @@
 import onnx_ir as ir
 
 from onnx_ops.bodies.catalog import function_of
+from onnx_ops.passes.our_nodes import our_nodes
 from onnx_ops.schemas import DOMAIN, SCHEMAS, VERSION
-from onnx_ops.targets import IR_VERSION, OPSETS
+from onnx_ops.targets import IR_VERSION
 
 
 def detach_bodies(model: ir.Model) -> None:
     for identifier in [key for key in model.functions if key[0] == DOMAIN]:
         del model.functions[identifier]
-
-
-def our_nodes(model: ir.Model) -> list[ir.Node]:
-    """Return the nodes of our domain, having refused any that this release has no body for."""
-    scopes = [model.graph, *(f.graph for f in model.functions.values() if f.domain != DOMAIN)]
-    nodes = [node for scope in scopes for node in scope.all_nodes() if node.domain == DOMAIN]
-    for node in nodes:
-        if node.op_type not in SCHEMAS:
-            raise ValueError(f"{DOMAIN} has no operator {node.op_type}; upgrade onnx-ops")
-        if unknown := sorted(node.attributes.keys() - SCHEMAS[node.op_type].attributes.keys()):
-            raise ValueError(f"{node.op_type}: unknown attributes {unknown}; upgrade onnx-ops")
-    if nodes and (version := model.opset_imports.get(DOMAIN, VERSION)) != VERSION:
-        raise ValueError(f"the model needs version {version} of {DOMAIN}; upgrade onnx-ops")
-    if nodes and (opset := model.opset_imports.setdefault("", OPSETS[0])) < OPSETS[0]:
-        raise ValueError(f"{nodes[0].op_type} needs opset {OPSETS[0]} or later, got {opset}")
-    return nodes
 
 
 def attach_bodies(model: ir.Model) -> None:

@@ -2,7 +2,7 @@
 
 import onnx_ir as ir
 
-from onnx_ops.passes.attach_bodies import our_nodes
+from onnx_ops.passes.our_nodes import our_nodes
 from onnx_ops.schemas import SCHEMAS
 
 

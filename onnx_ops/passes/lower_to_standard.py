@@ -5,7 +5,8 @@ from onnx_ir.passes import common
 
 from onnx_ops.bodies.catalog import NATIVE_WRITERS, WRITERS
 from onnx_ops.bodies.specialised import SpecialisedBody
-from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies, our_nodes
+from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies
+from onnx_ops.passes.our_nodes import our_nodes
 from onnx_ops.passes.replace import replace_node
 from onnx_ops.schemas import DOMAIN
 from onnx_ops.targets import OPSETS

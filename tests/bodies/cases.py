@@ -245,3 +245,4 @@ def _layouts():
 
 
 CASES = [*_modes(), *_shuffles(), *_pools(), *_neighbor_maps(), *_convolutions(), *_layouts()]
+FIRST_CASES = list({case.operator: case for case in reversed(CASES)}.values())

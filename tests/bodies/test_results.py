@@ -9,7 +9,7 @@ from onnx_ops.schemas import SCHEMAS
 from onnx_ops.targets import OPSETS
 from tests.backends import Backend
 from tests.bodies.browser import run_on_web
-from tests.bodies.cases import CASES
+from tests.bodies.cases import CASES, FIRST_CASES
 from tests.bodies.refusals import REFUSALS
 from tests.bodies.runtimes import assert_same, check, run_reference, run_stock
 
@@ -18,7 +18,6 @@ FORMS = {
     "standard": {"target": "standard"},
     "standard-static": {"target": "standard", "dynamic": False},
 }
-FIRST_CASES = list({case.operator: case for case in reversed(CASES)}.values())
 
 
 @functools.cache
