@@ -1,5 +1,7 @@
 """A simulated LiDAR scan of a street, for examples and benchmarks that have no real one."""
 
+from pathlib import Path
+
 import numpy as np
 
 # The voxel grid that CenterPoint uses on nuScenes: arguments of `onnx_ops.voxelize`.
@@ -54,3 +56,12 @@ def simulated_scan(sweeps: int = 10, seed: int = 0) -> np.ndarray:
         positions = sensor + (rays * distances)[:, hit].T
         clouds.append(np.column_stack([positions, intensity, np.full(hit.sum(), 0.05 * sweep)]))
     return np.concatenate(clouds).astype(np.float32)
+
+
+def read_points(file: Path, features: int = 5, dtype: str = "float32") -> np.ndarray:
+    """Read a `.bin` scan as float32 [points, 5]. KITTI's have 4 features, and nuScenes's 5."""
+    size, point_size = file.stat().st_size, features * np.dtype(dtype).itemsize
+    if features < 3 or size == 0 or size % point_size:
+        raise ValueError(f"{file}: {size} bytes are not points of {features} {dtype} numbers each")
+    points = np.fromfile(file, dtype).reshape(-1, features)[:, :5].astype(np.float32)
+    return np.pad(points, [(0, 0), (0, 5 - points.shape[1])])
