@@ -31,6 +31,12 @@ def save_layer(
         raise ConversionError(
             f"cannot convert a {type(layer).__name__}; pass a paddle.nn.Layer or a model's path"
         )
+    if isinstance(
+        layer, paddle.jit.TranslatedLayer | paddle.jit.pir_translated_layer.PirTranslatedLayer
+    ):
+        raise ConversionError(
+            "this layer came from paddle.jit.load; convert its saved file instead"
+        )
     if input_spec is None:
         input_spec = getattr(layer.forward, "_input_spec", None)  # Set by `paddle.jit.to_static`.
     if not isinstance(input_spec, list | tuple):

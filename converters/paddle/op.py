@@ -77,6 +77,7 @@ class Op:
         """Return this op with one input replaced, to hand to another op's mapper."""
         other = copy.copy(self)
         other._inputs = [*self._inputs[:position], value, *self._inputs[position + 1 :]]
+        other.input_count = len(other._inputs)
         return other
 
     def known(self, position: int) -> np.ndarray | None:

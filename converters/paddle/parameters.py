@@ -46,6 +46,10 @@ def read_parameters(path: Path, declared: Mapping[str, ValueType]) -> dict[str, 
         raise ConversionError(f"{path}: the parameter file is empty") from None
     parameters = {}
     for name in sorted(declared):
+        # A recurrent layer declares its dropout state, and saves none.
+        if name.endswith("__non_persistable"):
+            parameters[name] = np.empty(0, np.uint8)
+            continue
         try:
             parameters[name] = _tensor(contents, declared[name])
         except ValueError as error:

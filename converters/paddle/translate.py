@@ -3,11 +3,13 @@
 import collections
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import onnx_ir as ir
 
 from onnx_ops.converters.errors import ConversionError
+from onnx_ops.converters.paddle.complex_numbers import PART_TYPES, mapper_for_complex
 from onnx_ops.converters.paddle.folding import FoldingGraph
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import Block, Operation, ValueType
@@ -27,6 +29,8 @@ _OVERWRITTEN_INPUT = {
     "quantize_linear_": None,
     "dequantize_linear_": None,
 }
+# Paddle declares other types for the outputs of these ops than it computes.
+_MISDECLARED = {"bincount", "generate_proposals", "indices_sp", "unique", "unique_consecutive"}
 # What a mapper raises on attributes or inputs of a kind that Paddle never saves.
 _MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError)
 # Stands for the result of a refused op, when nothing can be made to look like it.
@@ -93,6 +97,7 @@ class Translation:
                 value.name = f"{label}.{position}"
 
     def _convert(self, operation: Operation, graph: Graph) -> None:
+        operation = self._with_true_types(operation)
         op = Op(operation, self._read(operation), self._readers, self._types, self._convert_block)
         if operation.name == "builtin.parameter":
             self._values[operation.outputs[0][0]] = self._parameter(op.attr("name"))
@@ -101,6 +106,8 @@ class Translation:
             self._fetched.append((int(op.attr("col")), str(op.attr("name")), op.input(0)))
             return
         convert = _model_input if operation.name in ("data", "feed") else find_mapper(op.name)
+        if convert is not None and self._is_complex(operation):
+            convert = mapper_for_complex(op.name) or op.refuse("it cannot take complex tensors")
         if convert is None:
             self.refusals[operation.name] = "no mapper is registered for it"
             op.refuse(self.refusals[operation.name])
@@ -118,6 +125,30 @@ class Translation:
             self._writable.add(number)
         if operation.name.endswith("_"):
             self._overwrite(operation, op)
+
+    def _with_true_types(self, operation: Operation) -> Operation:
+        """A type that Paddle declared wrongly spreads to the results of the ops that read it."""
+        pairs = [
+            (declared.dtype, x.dtype)
+            for number, value in zip(operation.inputs, self._read(operation), strict=True)
+            if isinstance(value, ir.Value | list)
+            for declared, x in _leaves(self._types[number], value)
+        ]
+        # Of inputs that are declared alike, the first gives its type to the results.
+        true_types = {old: new for old, new in dict(reversed(pairs)).items() if old != new}
+        if not true_types or "dtype" in operation.attributes or operation.name == "shape":
+            return operation
+
+        def corrected(declared: ValueType) -> ValueType:
+            dtype = true_types.get(declared.dtype, declared.dtype)
+            return replace(declared, dtype=dtype, items=tuple(map(corrected, declared.items)))
+
+        return replace(operation, outputs=[(n, corrected(each)) for n, each in operation.outputs])
+
+    def _is_complex(self, operation: Operation) -> bool:
+        numbers = [*operation.inputs, *(number for number, _ in operation.outputs)]
+        types = [self._types[number] for number in numbers if number]
+        return any(each.dtype in PART_TYPES for outer in types for each in (outer, *outer.items))
 
     def _overwrite(self, operation: Operation, op: Op) -> None:
         position = _OVERWRITTEN_INPUT.get(operation.name, 0)
@@ -154,6 +185,13 @@ def _model_input(graph: Graph, op: Op) -> Any:
     return graph.input(name, op.dtype(), shape)
 
 
+def _leaves(declared: ValueType, value: Any) -> list[tuple[ValueType, ir.Value]]:
+    pairs = (
+        zip(declared.items, value, strict=False) if isinstance(value, list) else [(declared, value)]
+    )
+    return [(each, x) for each, x in pairs if each.kind == "dense" and isinstance(x, ir.Value)]
+
+
 def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
     """Complete what inference knows of a value from what Paddle declares, and compare types."""
     if isinstance(value, list) and declared.kind == "list":
@@ -163,7 +201,7 @@ def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
         return
     if value.type is None:
         value.dtype = declared.dtype
-    if value.dtype != declared.dtype:
+    if value.dtype != declared.dtype and op.name not in _MISDECLARED:
         op.refuse(f"its result would be {value.dtype}, where Paddle declares {declared.dtype}")
     # The rank alone: runtimes fold declared sizes, and Paddle's may be those of an example input.
     if value.shape is None:
@@ -173,6 +211,6 @@ def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
 def _stand_in(declared: ValueType) -> Any:
     if declared.kind == "list":
         return [_stand_in(item) for item in declared.items]
-    if declared.kind != "dense" or declared.dtype is None:
+    if declared.kind != "dense" or declared.dtype in (None, *PART_TYPES):
         return _MISSING
     return ir.Value(type=ir.TensorType(declared.dtype), shape=ir.Shape(declared.shape))

@@ -62,8 +62,9 @@ def test_a_layer_that_is_static_already_brings_its_input_spec(full_graph):
 def test_a_layer_that_was_saved_before_and_one_that_was_loaded(tmp_path):
     layer, x, spec = nn.Sequential(nn.Linear(4, 3)), floats(5, 4), [InputSpec([None, 4], name="x")]
     paddle.jit.save(layer, str(tmp_path / "model"), spec)
-    for source in (layer, paddle.jit.load(str(tmp_path / "model"))):
-        assert_same(run(from_paddle(source, input_spec=spec), x=x), run_paddle(layer, [x]))
+    assert_same(run(from_paddle(layer, input_spec=spec), x=x), run_paddle(layer, [x]))
+    with pytest.raises(ConversionError, match="convert its saved file"):
+        from_paddle(paddle.jit.load(str(tmp_path / "model")), input_spec=spec)
 
 
 class Nested(nn.Layer):

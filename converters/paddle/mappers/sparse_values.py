@@ -12,7 +12,7 @@ from onnx_ops.converters.paddle.registry import built_in_mappers, mapper
 from onnx_ops.converters.paddle.tensors import cast, fill, rank
 from onnx_ops.graph import Graph
 
-_LIKE_DENSE = "abs asin asinh atan atanh expm1 isnan log1p relu relu6 sin sinh sqrt square tan tanh"
+_LIKE_DENSE = "abs asin asinh atan atanh expm1 log1p relu relu6 sin sinh sqrt square tan tanh"
 
 
 @mapper(*(f"{name}_coo_sp" for name in _LIKE_DENSE.split()))
@@ -58,7 +58,11 @@ def cast_parts(graph: Graph, op: Op) -> Coo:
     x: Coo = op.input(0)
     op.ignore("value_dtype")  # The declared type repeats it.
     indices, values, shape = x.tensor
-    types = {"int32": ir.DataType.INT32, "int64": ir.DataType.INT64, "Undefined": indices.dtype}
+    types = {
+        "int32": ir.DataType.INT32,
+        "int64": ir.DataType.INT64,
+        "Undefined(ALL_DTYPE)": indices.dtype,
+    }
     indices = cast(graph, indices, op.choice("index_dtype", types))
     return Coo(SparseTensor(indices, cast(graph, values, op.dtype()), shape), x.planar)
 
@@ -70,8 +74,6 @@ def batch_norm(graph: Graph, op: Op) -> Coo:
     testing = op.attr("is_test") & (not op.attr("trainable_statistics"))
     if not (op.attr("use_global_stats") or testing):
         op.refuse("it uses each batch's own statistics; save the layer in eval mode")
-    weight = weight or fill(graph, graph.op.Shape(mean), 1, mean.dtype)
-    bias = bias or fill(graph, graph.op.Shape(mean), 0, mean.dtype)
     inputs = x.tensor.values, weight, bias, mean, variance
     return x.with_values(graph.op.BatchNormalization(*inputs, epsilon=op.attr("epsilon")))
 

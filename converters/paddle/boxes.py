@@ -1,0 +1,128 @@
+"""Geometry and suppression of boxes, whose last axis is (x1, y1, x2, y2).
+
+`offset` is 1 where a box includes its far corner's pixel, and 0 where it does not.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from onnx_ops.converters.paddle.loops import either, repeat
+from onnx_ops.converters.paddle.positions import any_of, count, length, numbered, part
+from onnx_ops.converters.paddle.tensors import cast, fill
+from onnx_ops.graph import Graph
+
+
+def corners(graph: Graph, boxes: ir.Value) -> tuple[ir.Value, ir.Value]:
+    return part(graph, boxes, 0, 2), part(graph, boxes, 2, 4)
+
+
+def centre_and_size(graph: Graph, boxes: ir.Value, offset: int) -> tuple[ir.Value, ir.Value]:
+    near, far = corners(graph, boxes)
+    size = graph.op.Add(graph.op.Sub(far, near), offset)
+    return graph.op.Add(near, graph.op.Div(size, 2)), size
+
+
+def around(graph: Graph, centre: ir.Value, size: ir.Value, offset: int = 0) -> ir.Value:
+    """Return the boxes with these centres and sizes."""
+    o = graph.op
+    half = o.Div(size, 2)
+    return o.Concat(o.Sub(centre, half), o.Sub(o.Add(centre, half), offset), axis=-1)
+
+
+def decoded(
+    graph: Graph, priors: ir.Value, deltas: ir.Value, offset: int, most_growth: float = np.inf
+) -> ir.Value:
+    """Move and scale `priors` by `deltas`: shifts in units of their size, and log factors."""
+    o = graph.op
+    centre, size = centre_and_size(graph, priors, offset)
+    shift, growth = corners(graph, deltas)
+    growth = growth if most_growth == np.inf else o.Min(growth, most_growth)
+    return around(graph, o.Add(o.Mul(shift, size), centre), o.Mul(o.Exp(growth), size), offset)
+
+
+def _edges(graph: Graph, boxes: ir.Value) -> list[ir.Value]:
+    return [graph.op.Gather(boxes, edge, axis=-1) for edge in range(4)]
+
+
+def area(graph: Graph, boxes: ir.Value, offset: int) -> ir.Value:
+    """Return the areas, which are 0 for a box turned inside out."""
+    o = graph.op
+    x1, y1, x2, y2 = _edges(graph, boxes)
+    product = o.Mul(o.Add(o.Sub(x2, x1), offset), o.Add(o.Sub(y2, y1), offset))
+    return o.Where(o.Or(o.Less(x2, x1), o.Less(y2, y1)), 0, product)
+
+
+def overlap(graph: Graph, a: ir.Value, b: ir.Value, offset: int) -> ir.Value:
+    """Return Paddle's intersection over union. It is NaN for two boxes of no area that touch."""
+    o = graph.op
+    edges_a, edges_b = _edges(graph, a), _edges(graph, b)
+    apart, sides = [], []
+    for axis in range(2):
+        (near_a, far_a), (near_b, far_b) = edges_a[axis::2], edges_b[axis::2]
+        apart.append(o.Or(o.Greater(near_b, far_a), o.Less(far_b, near_a)))
+        sides.append(o.Add(o.Sub(o.Min(far_a, far_b), o.Max(near_a, near_b)), offset))
+    common = o.Mul(*sides)
+    union = o.Sub(o.Add(area(graph, a, offset), area(graph, b, offset)), common)
+    return o.Where(o.Or(*apart), 0, o.Div(common, union))
+
+
+def image_of_each(graph: Graph, boxes: ir.Value, boxes_per_image: ir.Value) -> ir.Value:
+    """Return the image that each row of `boxes` belongs to."""
+    ends = graph.op.CumSum(cast(graph, boxes_per_image, ir.DataType.INT64), 0)
+    rows = graph.op.Unsqueeze(numbered(graph, boxes, 0), [1])
+    return count(graph, graph.op.GreaterOrEqual(rows, ends), [1])
+
+
+def onnx_survivors(
+    graph: Graph, boxes: ir.Value, alive: ir.Value, threshold: float, most: Any
+) -> ir.Value:
+    """Return (list, position) of what `NonMaxSuppression` keeps. Earlier boxes take priority."""
+    o = graph.op
+    priority = o.Sub(length(graph, alive, 1), numbered(graph, alive, 1))
+    scores = o.Unsqueeze(o.Where(alive, cast(graph, priority, ir.DataType.FLOAT), 0), [1])
+    chosen = o.NonMaxSuppression(
+        cast(graph, boxes, ir.DataType.FLOAT), scores, most, threshold, 0.5
+    )
+    return o.Gather(chosen, [0, 2], axis=1)
+
+
+def survivors(
+    graph: Graph, boxes: ir.Value, alive: ir.Value, threshold: float, offset: int, most: int
+) -> ir.Value:
+    """Return which boxes greedy suppression keeps: up to `most` of each list, unless negative.
+
+    `boxes` is [lists, candidates, 4], best first, and `alive` says which of them take part.
+    """
+    limit = length(graph, alive, 1) if most < 0 else graph.constant(most)
+
+    def none_kept(graph: Graph) -> ir.Value:
+        return fill(graph, graph.op.Shape(alive), False, ir.DataType.BOOL)
+
+    def native(graph: Graph) -> ir.Value:
+        grown = graph.op.Add(boxes, [0, 0, offset, offset])
+        kept = onnx_survivors(graph, grown, alive, threshold, graph.op.Unsqueeze(limit, [0]))
+        marks = fill(graph, graph.op.Shape(kept, end=1), True, ir.DataType.BOOL)
+        return graph.op.ScatterND(none_kept(graph), kept, marks)
+
+    def keep_the_best(body: Graph, _: ir.Value, left: ir.Value, kept: ir.Value) -> list[ir.Value]:
+        o = body.op
+        best = o.ArgMax(cast(body, left, ir.DataType.INT32), axis=1)
+        is_best = o.Equal(best, numbered(body, left, 1))
+        best_box = o.Unsqueeze(o.GatherND(boxes, best, batch_dims=1), [1])
+        spared = o.LessOrEqual(overlap(body, boxes, best_box, offset), threshold)
+        return [o.And(o.And(left, spared), o.Not(is_best)), o.Or(kept, o.And(left, is_best))]
+
+    def one_by_one(graph: Graph) -> ir.Value:
+        state = [alive, none_kept(graph)]
+        return repeat(graph, limit, state, keep_the_best, lambda g, left, _: any_of(g, left))[1]
+
+    if boxes.dtype != ir.DataType.FLOAT or not 0 < threshold <= 1:
+        return one_by_one(graph)
+    # ONNX's operator is far faster, but differs on boxes that are inside out or have no area, and
+    # on those so thin that the offset makes them overlap across a gap.
+    near, far = corners(graph, boxes)
+    thin = graph.op.LessOrEqual(graph.op.Sub(far, near), offset * (1 / threshold - 1) / 2)
+    unusual = any_of(graph, graph.op.And(thin, graph.op.Unsqueeze(alive, [2])))
+    return either(graph, unusual, one_by_one, native)
