@@ -20,6 +20,9 @@ def sparse_max_pool3d(
     windows = place_windows(body, grid, sites, window_setting(body, "kernel_shape"))
     channels, out_count = body.size(values, 1), body.size(windows.sites, 0)
     columns = body.as_float(op.Transpose(one_row_per_site(body, values, sites), perm=[1, 0]))
+    # onnx.reference cannot stack the results of no steps, so there is always a channel.
+    spare = body.cast(op.Equal(channels, 0), DataType.INT64)
+    columns = op.Pad(columns, body.join([0, 0], spare, [0]))
     lowest_kind = body.full(np.int32(0), out_count)
     lowest = body.cast_like(body.full(np.float32(-np.inf), out_count), columns)
 
@@ -39,6 +42,6 @@ def sparse_max_pool3d(
         return [op.Mul(op.Abs(maximum(lowest, op.Where(is_number, column, 0))), sign)]
 
     # A channel at a time, so that memory does not follow pairs times channels.
-    (pooled,) = body.loop(channels, pool_channel)
-    pooled = op.Transpose(body.reshape(pooled, channels, out_count), perm=[1, 0])
+    (pooled,) = body.loop(op.Add(channels, spare), pool_channel)
+    pooled = op.Transpose(op.Slice(pooled, [0], channels), perm=[1, 0])
     return as_indices(body, windows.sites, indices), body.cast_like(pooled, values)

@@ -162,6 +162,7 @@ def _pools():
     yield from (case(window, sites(60), GRID, window=window) for window in WINDOWS)
     yield from (case(*site_set) for site_set in _site_sets())
     yield case("duplicates", np.tile(sites(5), (3, 1)), GRID)
+    yield case("no channels", sites(9), GRID, channels=0)
     yield case("no window", np.int32([[0, 0, 0, 0]]), GRID, window="uneven")
 
 
