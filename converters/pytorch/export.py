@@ -12,6 +12,7 @@ from torch.export import ExportedProgram
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.layers import evaluation_copy
 from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
+from onnx_ops.converters.pytorch.sizes import general_sizes
 from onnx_ops.converters.pytorch.table import torch_translation_table
 
 
@@ -52,14 +53,15 @@ def _export(
     **inputs: Any,
 ) -> ir.Model:
     try:
-        exported = torch.onnx.export(
-            source,
-            **inputs,
-            opset_version=opset,
-            custom_translation_table=torch_translation_table(),
-            optimize=False,
-            verbose=False,
-        )
+        with general_sizes():
+            exported = torch.onnx.export(
+                source,
+                **inputs,
+                opset_version=opset,
+                custom_translation_table=torch_translation_table(),
+                optimize=False,
+                verbose=False,
+            )
     except torch.onnx.OnnxExporterError as error:
         if lacks_translation(error) and (reasons := untranslated(capture(), opset)):
             raise UnsupportedOpsError(reasons) from error

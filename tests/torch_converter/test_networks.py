@@ -110,3 +110,4 @@ def test_a_recurrent_network():
     module = trained(Keywords)
     model = convert(module, torch.randn(2, 8, 40), dynamic_shapes=({0: "batch", 2: "frames"},))
     assert_matches(model, module, torch.randn(3, 8, 101), tolerance=1e-4)
+    assert model.graph.output[0].type.tensor_type.shape.dim[1].dim_param

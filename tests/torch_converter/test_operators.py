@@ -111,3 +111,20 @@ def test_simplifying_keeps_results():
 
     x = torch.tensor([[0.0, 1], [2, -3], [4, 5]])
     assert_matches(convert(traps, x), traps, x)
+
+
+@pytest.mark.parametrize("example", [8, 9])
+def test_pooled_sizes_do_not_follow_the_example(example):
+    def pooled(x):
+        pools = [
+            functional.max_pool1d(x, 3, 2, dilation=2),
+            functional.max_pool1d(x, 2, 2, 1, ceil_mode=True),
+            functional.max_pool2d(x, 2, 2, 1, ceil_mode=True),
+            functional.avg_pool2d(x, 2, 3, ceil_mode=True),
+        ]
+        return [y + torch.arange(y.shape[-1]) for y in pools]
+
+    model = convert(pooled, torch.randn(2, 4, example), dynamic_shapes=({2: "length"},))
+    assert all(len(node.output) == 1 for node in model.graph.node)
+    for length in range(5, 12):
+        assert_matches(model, pooled, torch.randn(2, 4, length), tolerance=1e-6)

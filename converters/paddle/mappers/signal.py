@@ -63,7 +63,7 @@ def angle(graph: Graph, op: Op) -> ir.Value:
 
 
 def _frame_indices(graph: Graph, frames: ir.Value, steps: ir.Value, op: Op) -> ir.Value:
-    """Return [frames, steps] for axis 0, and [steps, frames] for axis -1, as Paddle lays them out."""
+    """Return [frames, steps] for axis 0, and [steps, frames] for axis -1."""
     starts = graph.op.Mul(frames, op.attr("hop_length"))
     outer, inner = op.choice("axis", {0: (starts, steps), -1: (steps, starts)})
     return graph.op.Add(graph.op.Unsqueeze(outer, [1]), inner)

@@ -1,0 +1,48 @@
+"""Keeps sizes symbolic where torch's tracing would tie them to the example's.
+
+torch guards what it assumes of a size, but its exporter drops the guards, so the model would
+compute with the example's size, or the example's remainder, at every other size.
+"""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+from unittest import mock
+
+import torch
+from torch import _meta_registrations
+from torch.export import _patches
+
+from onnx_ops.builders.window import Axis
+
+
+@contextlib.contextmanager
+def general_sizes() -> Iterator[None]:
+    with (
+        mock.patch.object(_meta_registrations, "pooling_output_shape_pad_lr", _pooled_size),
+        mock.patch.object(torch, "max_pool1d", _max_pool1d),
+        # The exporter holds these while it captures, but not when it traces again to decompose.
+        _patches.register_gru_while_loop_decomposition(),
+        _patches.register_lstm_while_loop_decomposition(),
+    ):
+        yield
+
+
+def _pooled_size(
+    size: Any, kernel: int, before: int, after: int, stride: int, dilation: int, ceil_mode: bool
+) -> Any:
+    """torch's own formula branches on whether the last window starts in the padding."""
+    axis = Axis(kernel, stride, dilation, before, after)
+    return (axis.rounded_up("torch") if ceil_mode else axis).count(size)
+
+
+def _max_pool1d(
+    input: torch.Tensor,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] = (),
+    padding: int | Sequence[int] = 0,
+    dilation: int | Sequence[int] = 1,
+    ceil_mode: bool = False,
+) -> torch.Tensor:
+    """The form without indices fixes the length. Indices that nothing reads are dropped later."""
+    return torch.max_pool1d_with_indices(input, kernel_size, stride, padding, dilation, ceil_mode)[0]
