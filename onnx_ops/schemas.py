@@ -108,7 +108,7 @@ SPARSE_CONV = Schema(
         Port("bias", "float32", optional=True),
         Port("residual", "float32", optional=True),
         # The sites of `values`. A map cannot show that `values` has rows to spare; these do.
-        Port("indices", "I", optional=True),
+        _INDICES,
     ),
     (Port("out_values", "float32"),),
     _SPARSE_TYPES,

@@ -1,5 +1,6 @@
 """Runs torch's exporter on a module or a program."""
 
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -27,7 +28,7 @@ def export_module(
     dynamic_shapes: Any,
     opset: int,
 ) -> ir.Model:
-    with _evaluation_copy(module) as module:
+    def export(module: torch.nn.Module, dynamic_shapes: Any) -> ir.Model:
         return _export(
             module,
             opset,
@@ -37,6 +38,17 @@ def export_module(
             kwargs=kwargs,
             dynamic_shapes=dynamic_shapes,
         )
+
+    with _evaluation_copy(module) as module:
+        if "spconv.pytorch" not in sys.modules:
+            return export(module, dynamic_shapes)
+        from onnx_ops.converters.pytorch import spconv
+
+        with spconv.traceable(module):
+            shapes = spconv.with_dynamic_voxel_count(module, args, kwargs, dynamic_shapes)
+            model = export(module, shapes)
+        spconv.check_voxel_count(model)
+        return model
 
 
 def _evaluation_copy(module: torch.nn.Module) -> AbstractContextManager[torch.nn.Module]:

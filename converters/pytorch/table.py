@@ -1,5 +1,6 @@
 """Every translation, as torch's exporter takes them."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,4 +15,8 @@ def torch_translation_table() -> dict[Callable[..., Any], Callable[..., Any]]:
     the faster forms of pooling, and the function bodies that let it run without our library.
     """
     translations = operators.TRANSLATIONS | pooling.TRANSLATIONS
+    if "spconv.pytorch" in sys.modules:
+        from onnx_ops.converters.pytorch import spconv
+
+        translations |= spconv.TRANSLATIONS
     return {operator: for_exporter(operator, each) for operator, each in translations.items()}

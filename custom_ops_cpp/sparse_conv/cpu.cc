@@ -65,7 +65,7 @@ class SparseConv final : public Kernel {
     const auto bias = context.optional_input(kBias);
     const auto residual = context.optional_input(kResidual);
     const Plan plan =
-        make_plan({values, neighbors, weight, bias, residual, context.optional_input(kIndices)});
+        make_plan({values, neighbors, weight, bias, residual, context.input(kIndices)});
     void* out = context.output(0, {plan.out_rows, plan.filter.out_channels});
     if (plan.out_rows == 0) return;
 

@@ -5,10 +5,10 @@
 namespace onnx_ops::sparse_conv {
 
 Signature signature() {
-  const Port real{0}, optional_real{.type_group = 0, .optional = true}, map{1};
+  const Port real{0}, optional_real{.type_group = 0, .optional = true}, map{1}, indices{2};
   return {"SparseConv",
           {{DType::kFloat32}, {DType::kInt32}, {DType::kInt32, DType::kInt64}},
-          {real, map, real, optional_real, optional_real, {.type_group = 2, .optional = true}},
+          {real, map, real, optional_real, optional_real, indices},
           {real}};
 }
 
@@ -33,9 +33,9 @@ Plan make_plan(const Inputs& inputs) {
     fail("values has shape ", values.shape, ", but weight ", weight.shape, " takes [nnz, ",
          filter.in_channels, "]");
   }
-  if (indices && indices->shape != Shape{values.shape[0], 4}) {
-    fail("indices has shape ", indices->shape, ", but values has ", values.shape[0],
-         " rows; give [", values.shape[0], ", 4]");
+  if (indices.shape != Shape{values.shape[0], 4}) {
+    fail("indices has shape ", indices.shape, ", but values has ", values.shape[0], " rows; give [",
+         values.shape[0], ", 4]");
   }
   if (neighbors.rank() != 2 || neighbors.shape[0] != filter.taps) {
     fail("neighbors has shape ", neighbors.shape, ", but weight ", weight.shape, " takes [",

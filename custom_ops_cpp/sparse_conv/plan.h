@@ -19,7 +19,7 @@ struct Inputs {
   std::optional<Tensor> bias;
   std::optional<Tensor> residual;
   // Only its shape is read.
-  std::optional<Tensor> indices;
+  Tensor indices;
 };
 
 struct Filter {

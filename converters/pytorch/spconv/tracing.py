@@ -1,0 +1,111 @@
+"""Makes spconv traceable for the length of an export, and then puts it back as it was."""
+
+import contextlib
+import functools
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+from unittest import mock
+
+import torch
+from spconv.pytorch import SparseConvTensor, SparseSequential, functional
+from spconv.pytorch.conv import SparseConvolution
+from spconv.pytorch.pool import SparseMaxPool
+from torch.utils import _pytree as pytree
+
+from onnx_ops.converters.errors import UnsupportedOpsError
+from onnx_ops.converters.pytorch.spconv import layers, tensor
+from onnx_ops.converters.pytorch.spconv.refusals import unsupported_layers
+
+_ONE_EXPORT_AT_A_TIME = threading.Lock()
+
+
+@contextlib.contextmanager
+def traceable(module: torch.nn.Module) -> Iterator[None]:
+    """Swap spconv's methods for ours. Subclasses, hooks and the user's `forward` run unchanged."""
+    with _ONE_EXPORT_AT_A_TIME, contextlib.ExitStack() as stack:
+        for owner, name, replacement in _replacements():
+            original = vars(owner)[name]
+            stack.enter_context(
+                mock.patch.object(owner, name, _in_this_thread(original, replacement))
+            )
+        if SparseConvTensor not in pytree.SUPPORTED_NODES:
+            _register_as_container()
+            stack.callback(pytree._deregister_pytree_node, SparseConvTensor)
+
+        # A layer that inference never reaches, such as a head for training, does no harm.
+        unsupported = unsupported_layers(module)
+
+        def refuse(*_: Any) -> None:
+            raise UnsupportedOpsError(dict(unsupported.values()))
+
+        for layer in unsupported:
+            stack.enter_context(mock.patch.object(layer, "forward", refuse))
+        yield
+
+
+def _replacements() -> list[tuple[Any, str, Callable[..., Any]]]:
+    # A model may have imported these by name, into any module.
+    adds = {id(functional.sparse_add), id(functional.sparse_add_hash_based)}
+    modules = {id(each): each for each in list(sys.modules.values()) if type(each) is ModuleType}
+    return [
+        (SparseConvolution, "forward", layers.convolution),
+        (SparseMaxPool, "forward", layers.max_pool),
+        (SparseSequential, "forward", layers.sequential),
+        (
+            SparseConvTensor,
+            "__init__",
+            functools.partial(tensor.construct, SparseConvTensor.__init__),
+        ),
+        (SparseConvTensor, "dense", tensor.dense),
+        (SparseConvTensor, "from_dense", tensor.from_dense),
+        *(
+            (module, name, tensor.sparse_add)
+            for module in modules.values()
+            for name, value in list(vars(module).items())
+            if id(value) in adds
+        ),
+    ]
+
+
+def _in_this_thread(original: Any, replacement: Callable[..., Any]) -> Any:
+    """Other threads may be running spconv for real."""
+    if isinstance(original, classmethod):
+        return classmethod(_in_this_thread(original.__func__, replacement))
+    exporting = threading.get_ident()
+
+    @functools.wraps(original)
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        return (replacement if threading.get_ident() == exporting else original)(*args, **kwargs)
+
+    return choose
+
+
+def _register_as_container() -> None:
+    """A sparse tensor among a model's arguments or results stands for its features and indices."""
+    names = "features", "indices"
+
+    def flatten(x: SparseConvTensor) -> tuple[list[torch.Tensor], Any]:
+        return [x.features, x.indices], (tuple(x.spatial_shape), x.batch_size)
+
+    def flatten_with_keys(x: SparseConvTensor) -> tuple[list[Any], Any]:
+        children, grid = flatten(x)
+        return list(zip(map(pytree.GetAttrKey, names), children, strict=True)), grid
+
+    def unflatten(children: Any, grid: Any) -> SparseConvTensor:
+        # torch also fills containers with things that are not tensors, which __init__ rejects.
+        x = SparseConvTensor(torch.empty(0, 1), torch.empty(0, 2, dtype=torch.int32), [1], 1)
+        x._features, x.indices = children
+        x.spatial_shape, x.batch_size = list(grid[0]), grid[1]
+        return x
+
+    # The public call also registers with optree, from which there is no way back.
+    pytree._private_register_pytree_node(
+        SparseConvTensor,
+        flatten,
+        unflatten,
+        serialized_type_name="spconv.pytorch.SparseConvTensor",
+        flatten_with_keys_fn=flatten_with_keys,
+    )
