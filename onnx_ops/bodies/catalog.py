@@ -17,6 +17,7 @@ from onnx_ops.bodies import (
     sparse_pooling,
 )
 from onnx_ops.bodies.body import Body
+from onnx_ops.passes.name_values import name_values
 from onnx_ops.targets import IR_VERSION, OPSETS
 
 Writer = Callable[..., Sequence[ir.Value]]
@@ -58,7 +59,7 @@ def _function_proto(operator: str, outputs: int, opset: int) -> onnx.FunctionPro
         value.name = port.name
     model = ir.Model(graph, ir_version=IR_VERSION)
     common.RemoveUnusedNodesPass()(model)
-    common.NameFixPass()(model)
+    name_values(model)
     for node in graph.all_nodes():
         for value in node.outputs:
             value.type = value.shape = None

@@ -7,6 +7,7 @@ from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies
 from onnx_ops.passes.drop_unused_outputs import drop_unused_outputs
 from onnx_ops.passes.fast_pooling import speed_up_pooling
 from onnx_ops.passes.fuse_sparse_conv import fuse_sparse_conv
+from onnx_ops.passes.name_values import name_values
 from onnx_ops.passes.share_neighbor_maps import share_neighbor_maps
 from onnx_ops.targets import Target, check_target
 
@@ -27,7 +28,7 @@ def finalize(model: ir.Model, target: Target) -> ir.Model:
 
         lower_to_standard(model)
     common.RemoveUnusedNodesPass()(model)
-    common.NameFixPass()(model)
+    name_values(model)
     common.LiftConstantsToInitializersPass(size_limit=0)(model)
     common.RemoveUnusedOpsetsPass()(model)
     attach_bodies(model)

@@ -188,3 +188,16 @@ def test_models_that_cannot_be_served(node, options, target, message):
     model = parsed(f"main (float[2, 3] x) => (float[2] y) {{ y = {node} }}", **options)
     with pytest.raises(ValueError, match=message):
         finalized(model, target)
+
+
+def test_a_subgraph_shares_no_name_with_a_later_constant():
+    source = parsed("""main (float[2] x, bool c) => (float[2] y) {
+        z = If(c) <
+            then_branch = a () => (float[2] p) { two = Neg(x) p = Abs(two) },
+            else_branch = b () => (float[2] q) { q = Neg(x) }
+        >
+        two = Constant<value = float {2}>()
+        y = Mul(z, two)
+    }""")
+    feeds = {"x": np.float32([1, -3]), "c": np.array(True)}
+    assert_runs_everywhere(finalized(source, "cpu"), feeds, [np.float32([2, 6])])
