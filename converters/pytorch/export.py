@@ -9,11 +9,12 @@ import onnx_ir as ir
 import torch
 from onnx_ir.passes import common
 from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.layers import evaluation_copy
 from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
-from onnx_ops.converters.pytorch.sizes import general_sizes
+from onnx_ops.converters.pytorch.sizes import declare_fixed_sizes, general_sizes
 from onnx_ops.converters.pytorch.table import torch_translation_table
 
 
@@ -40,6 +41,7 @@ def export_module(
         )
 
     with _evaluation_copy(module) as module:
+        module.register_forward_hook(_without_constants)
         if "spconv.pytorch" not in sys.modules:
             return export(module, dynamic_shapes)
         from onnx_ops.converters.pytorch import spconv
@@ -49,6 +51,11 @@ def export_module(
             model = export(module, shapes)
         spconv.check_voxel_count(model)
         return model
+
+
+def _without_constants(_module: torch.nn.Module, _args: Any, results: Any) -> Any:
+    """The exporter means to leave Python constants out of the results, but fails on them."""
+    return pytree.tree_map_only((int, float, str), lambda _: None, results)
 
 
 def _evaluation_copy(module: torch.nn.Module) -> AbstractContextManager[torch.nn.Module]:
@@ -79,6 +86,7 @@ def _export(
             raise UnsupportedOpsError(reasons) from error
         raise
     _refuse_state(exported.model, exported.exported_program)
+    declare_fixed_sizes(exported.model, exported.exported_program)
     return exported.model
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from unittest import mock
 
+import onnx_ir as ir
 import torch
 from torch import _meta_registrations
 from torch.export import _patches
@@ -28,6 +29,16 @@ def general_sizes() -> Iterator[None]:
         yield
 
 
+def declare_fixed_sizes(model: ir.Model, program: torch.export.ExportedProgram) -> None:
+    """Write into the shapes each size that was free to vary, but that `len` or `int` has fixed."""
+    ranges = program.range_constraints.items()
+    fixed = {str(size): int(bounds.lower) for size, bounds in ranges if bounds.is_singleton()}
+    made = [value for node in model.graph.all_nodes() for value in node.outputs]
+    for value in [*model.graph.inputs, *made] if fixed else ():
+        if value.shape is not None:
+            value.shape = ir.Shape([fixed.get(str(size), size) for size in value.shape])
+
+
 def _pooled_size(
     size: Any, kernel: int, before: int, after: int, stride: int, dilation: int, ceil_mode: bool
 ) -> Any:
@@ -45,4 +56,6 @@ def _max_pool1d(
     ceil_mode: bool = False,
 ) -> torch.Tensor:
     """The form without indices fixes the length. Indices that nothing reads are dropped later."""
-    return torch.max_pool1d_with_indices(input, kernel_size, stride, padding, dilation, ceil_mode)[0]
+    return torch.max_pool1d_with_indices(input, kernel_size, stride, padding, dilation, ceil_mode)[
+        0
+    ]

@@ -11,7 +11,7 @@ from torch import nn
 
 from models.spconv_example import block
 from tests.torch_converter.compare import convert, operators, run
-from tests.torch_converter.spconv_models import Network, assert_matches_spconv, chain, voxels
+from tests.torch_converter.spconv_models import Network, assert_matches_spconv, voxels
 
 
 def check(module, ndim=3):
@@ -128,7 +128,6 @@ def test_adds_and_tables():
             union.features,
             union.indices,
             spconv.functional.sparse_add(a).features,
-            AddTableMisaligned()([a, b]).dense(),
             (same(x) + x + x.features).features,
             same(x, x).features,
             spconv.AddTable()(both(x)).features,
@@ -148,10 +147,16 @@ def test_adds_and_tables():
 
 
 @pytest.mark.slow
-def test_a_fused_relu():
-    """spconv runs this on a GPU alone, so the reference has a ReLU layer instead."""
-    fused = chain(spconv.SubMConv3d(3, 4, 3))
+def test_what_spconv_runs_on_a_gpu_alone():
+    """A fused ReLU and the hash-based add, against the layers that they stand for."""
+
+    def network(add, *after):
+        stack = spconv.SparseSequential(spconv.SparseConv3d(3, 3, 3, padding=1), *after)
+        return Network(lambda x, layer: add([layer(x), x]).dense(), stack)
+
+    fused = network(AddTableMisaligned())
     fused.layers[0][0].act_type = tensorview.gemm.Activation.ReLU
     model = convert(fused, *voxels(40))
-    assert_matches_spconv(model, chain(spconv.SubMConv3d(3, 4, 3), nn.ReLU()), *voxels(90))
+    plain = network(lambda terms: imported_by_name(*terms), nn.ReLU())
+    assert_matches_spconv(model, plain, *voxels(90))
     assert not np.any(run(model, *voxels(0))[0])

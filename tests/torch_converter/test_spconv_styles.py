@@ -73,10 +73,9 @@ def test_a_batch_dictionary():
 
     module = seeded(BatchDictionary())
     model = convert(module, batch(40))
-    *_, features, indices, stride = run(model, *list(batch(200).values())[:3])
+    *_, features, indices = run(model, *list(batch(200).values())[:3])
     with on_the_cpu(module):
         assert_same_sparse(features, indices, module(batch(200))["encoded"])
-    assert stride == 2
 
 
 class SizesFromInputs(nn.Module):
@@ -182,6 +181,30 @@ REFUSED = {
     ),
     "cast it to float32": lambda: chain(spconv.SubMConv3d(3, 3, 3)).double(),
 }
+
+
+@pytest.mark.slow
+def test_refuses_to_fix_a_voxel_count_that_the_user_named():
+    with pytest.raises(ConversionError, match="40"):
+        from_torch(REFUSED["voxels would be fixed"](), voxels(40), dynamic_shapes=[{0: "n"}] * 2)
+
+
+class Shifted(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = spconv.SubMConv3d(3, 3, 3)
+
+    def forward(self, features, indices, scale, shift):
+        x = spconv.SparseConvTensor(features * scale + shift, indices, GRID, BATCH)
+        return self.layer(x).features
+
+
+@pytest.mark.slow
+def test_inputs_that_do_not_count_voxels_keep_their_shape():
+    module, others = Shifted(), (torch.tensor([1.0, 2, 3]), torch.ones(1, 3))
+    model = convert(module, *voxels(40), *others)
+    assert [x.type.tensor_type.shape.dim[0].dim_value for x in model.graph.input] == [0, 0, 3, 1]
+    assert_matches_spconv(model, module, *voxels(90), *others)
 
 
 @pytest.mark.slow

@@ -49,8 +49,9 @@ def check_voxel_count(model: ir.Model) -> None:
         from_inputs.update(node.outputs)
         ports = SCHEMAS[node.op_type].inputs if node.domain == DOMAIN else ()
         for port, value in zip(ports, node.inputs, strict=False):
-            sites = port.name.endswith("indices") and value in from_inputs
-            if sites and value is not None and value.shape and isinstance(value.shape[0], int):
+            if value is None or value not in from_inputs or not port.name.endswith("indices"):
+                continue
+            if value.shape and isinstance(value.shape[0], int) and value.shape[0] > 0:
                 raise ConversionError(
                     f"the number of voxels would be fixed at {value.shape[0]}. In forward, write "
                     "x.shape[0] rather than len(x) or int(...), and name the axis that counts "
