@@ -1,5 +1,7 @@
 """The passes that every builder and converter ends with."""
 
+import logging
+
 import onnx_ir as ir
 from onnx_ir.passes import common
 
@@ -10,6 +12,10 @@ from onnx_ops.passes.fuse_sparse_conv import fuse_sparse_conv
 from onnx_ops.passes.name_values import name_values
 from onnx_ops.passes.share_neighbor_maps import share_neighbor_maps
 from onnx_ops.targets import Target, check_target
+
+# Importing Paddle sets the root logger to INFO, which would print each step of onnx_ir's passes.
+_PASS_LOGGER = logging.getLogger("onnx_ir.passes")
+_PASS_LOGGER.setLevel(_PASS_LOGGER.level or logging.WARNING)
 
 
 def finalize(model: ir.Model, target: Target) -> ir.Model:
