@@ -88,8 +88,8 @@ def check(
     """Compare with Paddle, saved once with static shapes and once with the `dynamic` axes.
 
     `others` are further tuples of inputs, of other sizes, for the dynamic model. The saved models
-    must hold `ops` between them. `edit` is a replacement to make in the saved text.
-    `options` go to `from_paddle`. Returns the dynamic model.
+    must hold `ops` between them. `edit` is a replacement to make in the saved text. `options` go
+    to `from_paddle`. Returns the dynamic model.
     """
     if isinstance(function, paddle.nn.Layer):
         function.eval()

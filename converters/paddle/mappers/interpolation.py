@@ -1,4 +1,4 @@
-"""Resizing and grid sampling."""
+"""Resizing."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from onnx_ops.converters.paddle.tensors import (
 from onnx_ops.graph import Graph
 from onnx_ops.inference import constant_of
 
-_FLOAT, _INT64 = ir.DataType.FLOAT, ir.DataType.INT64
+_FLOAT, _DOUBLE, _INT64 = ir.DataType.FLOAT, ir.DataType.DOUBLE, ir.DataType.INT64
 # Minus the weight of a tap 1.5 pixels away.
 _OUTER_CUBIC_WEIGHT = 3 / 32
 _METHODS = {
@@ -41,19 +41,34 @@ def _target(graph: Graph, op: Op, count: int) -> tuple[ir.Value | None, ir.Value
     if (given := size_list or out_size) is not None:
         return int_vector(graph, given), None
     if scale_tensor is not None:
-        return None, graph.op.Expand(cast(graph, scale_tensor, _FLOAT), [count])
+        return None, graph.op.Expand(cast(graph, scale_tensor, _DOUBLE), [count])
     if scales and min(scales) > 0:
-        return None, graph.constant(scales[:count], _FLOAT)
+        # Paddle 3.3 saves doubles and computes with them; earlier versions use floats for both.
+        are_floats = all(float(np.float32(scale)) == scale for scale in scales)
+        return None, graph.constant(scales[:count], _FLOAT if are_floats else _DOUBLE)
     return graph.constant(sizes), None
 
 
 def _scaled_sizes(graph: Graph, x: ir.Value, scales: ir.Value) -> ir.Value:
-    before = cast(graph, graph.op.Shape(x, start=2), _FLOAT)
+    before = cast(graph, graph.op.Shape(x, start=2), scales.dtype)
     return cast(graph, graph.op.Mul(before, scales), _INT64)
 
 
+def _float_scales(graph: Graph, x: ir.Value, scales: ir.Value) -> ir.Value:
+    """Return float32 scales with which `Resize` arrives at Paddle's output sizes.
+
+    100 * 0.29 is just under 29 in double and 29 in float, so such a scale moves by a few ulps.
+    """
+    if scales.dtype == _FLOAT:
+        return scales
+    rounded = cast(graph, scales, _FLOAT)
+    missing = graph.op.Sub(_scaled_sizes(graph, x, scales), _scaled_sizes(graph, x, rounded))
+    nudge = graph.op.Mul(cast(graph, missing, _FLOAT), 2.0**-22)
+    return graph.op.Mul(rounded, graph.op.Add(nudge, 1))
+
+
 def _extrapolate_for_size_one(graph: Graph, x: ir.Value, sizes: Any, scales: Any) -> ir.Value:
-    """For a cubic output of size 1, `Resize` samples at 0 and Paddle at -0.5: add the difference."""
+    """For a cubic output of size 1, `Resize` samples at 0 and Paddle at -0.5: make up for it."""
     if (factors := constant_of(scales)) is not None and factors.min() >= 1:
         return x
     sizes = _scaled_sizes(graph, x, scales) if sizes is None else sizes
@@ -90,7 +105,11 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
     if corners:
         ratios = graph.op.Div(graph.op.Sub(old, 1), graph.op.Max(graph.op.Sub(new, 1), 1))
     else:
-        ratios = graph.op.Div(old, new) if scales is None else graph.op.Div(1, scales)
+        ratios = (
+            graph.op.Div(old, new)
+            if scales is None
+            else cast(graph, graph.op.Div(1, scales), _FLOAT)
+        )
     # Paddle copies a tensor whose size does not change, whatever the scale.
     changes = graph.op.ReduceSum(graph.op.Abs(graph.op.Sub(sizes, before)))
     ratios = graph.op.Where(graph.op.Equal(changes, 0), 1, ratios)
@@ -99,7 +118,7 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
         steps = cast(graph, positions(graph, graph.op.Gather(sizes, position)), _FLOAT)
         source = graph.op.Mul(steps, graph.op.Gather(ratios, position))
         if corners:
-            source = graph.op.Add(cast(graph, source, ir.DataType.DOUBLE), 0.5)
+            source = graph.op.Add(cast(graph, source, _DOUBLE), 0.5)
         x = graph.op.Gather(x, cast(graph, source, _INT64), axis=position + 2)
     return x
 
@@ -121,34 +140,13 @@ def interpolate(graph: Graph, op: Op) -> ir.Value:
         coordinates = "pytorch_half_pixel" if rank(x) == 4 else "half_pixel"
         if mode == "cubic":
             x = _extrapolate_for_size_one(graph, x, sizes, scales)
-    if sizes is None:
-        scales = graph.op.Concat(graph.constant([1.0, 1.0]), scales, axis=0)
+    if scales is not None:
+        scales = graph.op.Concat(
+            graph.constant([1.0, 1.0]), _float_scales(graph, x, scales), axis=0
+        )
     else:
         sizes = graph.op.Concat(graph.op.Shape(x, end=2), sizes, axis=0)
     y = graph.op.Resize(
         x, None, scales, sizes, mode=mode, coordinate_transformation_mode=coordinates
     )
     return move_axis(graph, y, 1, axis)
-
-
-@mapper("grid_sample")
-def grid_sample(graph: Graph, op: Op) -> ir.Value:
-    x, grid = op.inputs()
-    if rank(x) != 4 and graph.opset < 20:
-        op.refuse("sampling a volume needs opset 20 or later")
-    modes = {"bilinear": "linear" if graph.opset >= 20 else "bilinear", "nearest": "nearest"}
-    return graph.op.GridSample(
-        x,
-        grid,
-        mode=op.choice("mode", modes),
-        align_corners=int(op.attr("align_corners")),
-        padding_mode=op.choice("padding_mode", {n: n for n in ("zeros", "border", "reflection")}),
-    )
-
-
-@mapper("affine_grid")
-def affine_grid(graph: Graph, op: Op) -> ir.Value:
-    if graph.opset < 20:
-        op.refuse("it needs opset 20 or later")
-    shape = int_vector(graph, op.input(1))
-    return graph.op.AffineGrid(op.input(0), shape, align_corners=int(op.attr("align_corners")))

@@ -6,6 +6,7 @@ from typing import Any
 
 import onnx_ir as ir
 
+from onnx_ops.converters.paddle.folding import sizes_in
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
@@ -33,7 +34,12 @@ def numel(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("reshape")
 def reshape(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Reshape(op.input(0), int_vector(graph, op.input(1)))
+    target = int_vector(graph, op.input(1))
+    sizes = sizes_in(target)
+    # A written 0 copies a size. A computed one, such as a count of boxes, means an empty result.
+    computed = sizes is not None and sizes.dtype == object and 0 not in sizes.tolist()
+    computed = computed and not target.is_graph_input()
+    return graph.op.Reshape(op.input(0), target, allowzero=1 if computed else None)
 
 
 @mapper("flatten")

@@ -38,6 +38,12 @@ def slice_axes(graph: Graph, op: Op) -> ir.Value:
 def _slice(
     graph: Graph, x: ir.Value, starts: Any, ends: Any, axes: list[int], steps: Any = None
 ) -> ir.Value:
+    if steps is not None and ((known := constant_of(steps)) is None or known.min() < 0):
+        # Stepping back from before the first element gives nothing in Paddle, and it in ONNX.
+        first = graph.op.Neg(int_vector(graph, [size_of(graph, x, axis) for axis in axes]))
+        ends = graph.op.Where(
+            graph.op.Less(graph.op.Where(graph.op.Less(steps, 0), starts, 0), first), 0, ends
+        )
     result = graph.op.Slice(x, starts, ends, axes, steps)
     # With bounds that vary, onnx's inference forgets the other axes' sizes too.
     if x.shape is not None and any(
@@ -75,7 +81,7 @@ def _assign(graph: Graph, op: Op, value: ir.Value, first_bound: int) -> ir.Value
         if axis in dropped:
             index = graph.op.Gather(every, start)
         else:
-            index = graph.op.Slice(every, start, end, [0], step)
+            index = _slice(graph, every, start, end, [0], step)
         levels.append((x, axis, index))
         x = graph.op.Gather(x, index, axis=axis)
     seen: list[Any] = [size_of(graph, x, axis) for axis in range(rank(x)) if axis not in dropped]

@@ -6,7 +6,7 @@ from tests.paddle_converter.compare import Case, bools, floats, ints
 
 X, Y, POSITIVE = floats(3, 4), floats(4, seed=1), floats(3, 4, low=0.1)
 UNIT = floats(3, 4, low=-0.9, high=0.9)
-I, J = ints(3, 4), np.array([2, -3, 5, -1])
+WHOLE, DIVISORS = ints(3, 4), np.array([2, -3, 5, -1])
 HALVES = np.arange(-6, 6, dtype=np.float32).reshape(3, 4) / 2
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -0.0, 1, -1e-9], np.float32)
 COLUMN = SPECIAL[:, None]
@@ -17,19 +17,19 @@ UNARY = {
     "acos asin atanh expm1 log1p": UNIT,
     "acosh": POSITIVE + 1,
     "ceil floor round trunc sign": HALVES,
-    "abs sign square sqrt trunc": np.abs(I),
+    "abs sign square sqrt trunc": np.abs(WHOLE),
     "isnan isinf isfinite sign": SPECIAL,
-    "isnan isinf isfinite bitwise_not logical_not": I,
+    "isnan isinf isfinite bitwise_not logical_not": WHOLE,
     "bitwise_not logical_not": bools(5),
 }
 BINARY = {
     "add subtract multiply divide maximum minimum remainder floor_divide atan2 heaviside": (X, Y),
-    "add subtract multiply maximum minimum remainder floor_divide fmax fmin": (I, J),
+    "add subtract multiply maximum minimum remainder floor_divide fmax fmin": (WHOLE, DIVISORS),
     "remainder floor_divide": (HALVES, np.float32([0.1, -0.5, 2, -3])),
-    "equal not_equal less_than less_equal greater_than greater_equal": (I, J),
+    "equal not_equal less_than less_equal greater_than greater_equal": (WHOLE, DIVISORS),
     "equal not_equal less_than greater_equal fmax fmin": (SPECIAL, COLUMN),
     "atan2": (SPECIAL[3:], COLUMN[3:]),
-    "logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor": (I, J),
+    "logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor": (WHOLE, DIVISORS),
     "logical_and bitwise_and bitwise_or bitwise_xor equal less_than add multiply": (
         bools(3, 4),
         bools(4),
@@ -43,7 +43,7 @@ CASES = [
         for names, xy in BINARY.items()
         for name in names.split()
     ),
-    Case("rint", _C_ops.rint, HALVES),
+    Case("rint", lambda x: _C_ops.rint(x), HALVES),
     Case("round", lambda x: (paddle.round(x, 1), paddle.round(x * 100, -1)), X),
     Case("log1p expm1", lambda x: (paddle.log1p(x) / x, paddle.expm1(x) / x), X * 1e-9),
     Case(
@@ -51,18 +51,21 @@ CASES = [
     ),
     Case("logit", lambda x: (paddle.logit(x, 0.2), paddle.logit(x)), UNIT),
     Case("pow", lambda x: (x**2, paddle.pow(x, -1.5), paddle.pow(x, 0)), POSITIVE),
-    Case("pow", lambda x: (x**2, paddle.pow(x, 3)), I),
+    Case("pow", lambda x: (x**2, paddle.pow(x, 3)), WHOLE),
     Case("elementwise_pow", paddle.pow, POSITIVE, Y),
     Case("scale", lambda x: (x * 3 + 1, -x, 2 - x, paddle.scale(x, 2, 0.5, False)), X),
-    Case("scale", lambda x: (x * 3 + 1, x * 0.5, x / 2, paddle.scale(x, 2.5, 0.7)), I),
+    Case("scale", lambda x: (x * 3 + 1, x * 0.5, x / 2, paddle.scale(x, 2.5, 0.7)), WHOLE),
     Case("scale", lambda x, s: paddle.scale(x, s, 1.0), X, floats(1), dynamic=[[0], []]),
     Case("scale", lambda x: x * 3 + 0.25, X.astype(np.float64), tolerance=1e-12),
-    *(Case("trunc_divide", _C_ops.trunc_divide, *xy) for xy in ((X, Y), (I, J))),
-    Case("divide", lambda x, y: x / y, I, J),
+    *(
+        Case("trunc_divide", lambda x, y: paddle.divide(x, y, rounding_mode="trunc"), *xy)
+        for xy in ((X, Y), (WHOLE, DIVISORS))
+    ),
+    Case("divide", lambda x, y: x / y, WHOLE, DIVISORS),
     Case("increment", lambda x: _C_ops.increment(x, 3), ints(1), dynamic=[]),
     Case("clip", lambda x: (x.clip(-1, 0.5), x.clip(min=0), x.clip(max=float("inf"))), X),
-    Case("clip", lambda x: (x.clip(-1, 2), x.clip(min=0), x.clip(max=1)), I),
-    Case("clip", lambda x: (x.clip(min=0), x.clip(max=1)), I.astype(np.int32)),
+    Case("clip", lambda x: (x.clip(-1, 2), x.clip(min=0), x.clip(max=1)), WHOLE),
+    Case("clip", lambda x: (x.clip(min=0), x.clip(max=1)), WHOLE.astype(np.int32)),
     Case("clip", lambda x: x.clip(x.mean(), 1.5), X),
     Case("cast", lambda x: [x.astype(t) for t in ("int32", "bool", "float16", "float64")], X),
     Case("assign", paddle.assign, X),

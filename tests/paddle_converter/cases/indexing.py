@@ -40,6 +40,7 @@ CASES = [
         X,
         others=OTHERS,
     ),
+    Case("strided_slice", lambda x: x[-5::-1], X, others=OTHERS),
     Case("crop", lambda x: paddle.crop(x, [2, -1, 3], [1, 2, 0]), X, others=OTHERS),
     *(
         Case("set_value", assigning(index, 7.5), X, others=OTHERS)

@@ -55,6 +55,24 @@ CASES = [
         ),
         IMAGE,
     ),
+    # Sizes whose product with the scale is a whole number in one of float and double only.
+    *(
+        Case(
+            f"{mode}_interp",
+            nn.Upsample(None, [0.29, 1.3], mode),
+            floats(1, 1, 100, 90),
+            others=[(floats(1, 1, 7, 31),)],
+            tolerance=2e-4,
+        )
+        for mode in ("nearest", "bilinear")
+    ),
+    Case(
+        "grid_sample",
+        lambda x, grid: F.grid_sample(x, grid, "nearest", "reflection", False),
+        floats(1, 1, 4, 4),
+        np.round(GRID * 8) / 4,
+        dynamic=[0],
+    ),
     # At these sizes, `Resize` would pick other pixels than Paddle does.
     Case(
         "nearest_interp",

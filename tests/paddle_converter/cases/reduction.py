@@ -5,7 +5,7 @@ from paddle import _C_ops
 
 from tests.paddle_converter.compare import Case, bools, floats, ints
 
-X, I = floats(2, 3, 4), ints(2, 3, 4, dtype=np.int32)
+X, WHOLE = floats(2, 3, 4), ints(2, 3, 4, dtype=np.int32)
 OTHERS = [(floats(1, 5, 2),)]
 
 
@@ -36,7 +36,7 @@ CASES = [
         Case(name, reducer(name), X, others=OTHERS)
         for name in ["sum", "mean", "prod", "max", "min", "amax", "amin", "logsumexp"]
     ),
-    *(Case(name, reducer(name), I) for name in ("sum", "prod", "max", "min")),
+    *(Case(name, reducer(name), WHOLE) for name in ("sum", "prod", "max", "min")),
     *(
         Case(name, reducer(name), bools(2, 3, 4), others=[(bools(2, 0, 4),)])
         for name in ("sum", "any", "all")
@@ -44,7 +44,7 @@ CASES = [
     *(
         Case(name, each_axis(getattr(paddle, name)), x)
         for name in ("argmax", "argmin")
-        for x in (X, I, I.astype(np.int64))
+        for x in (X, WHOLE, WHOLE.astype(np.int64))
     ),
     Case("sum", lambda x: (x.sum(1, "float64"), x.sum().sum(0), x.max().mean()), X),
     Case("divide", lambda x: (x.var(1, unbiased=False), x.std(), x.nanmean(1)), X, others=OTHERS),
@@ -74,6 +74,6 @@ CASES = [
     Case("dist", lambda x, y: (paddle.dist(x, y), paddle.dist(x, y, 3)), X, floats(4)),
     Case("norm", lambda x: _C_ops.norm(x, 1, 0.1, False), X),
     Case("cumsum", lambda x: (x.cumsum(), x.cumsum(1), _C_ops.cumsum(x, -1, False, True, True)), X),
-    Case("cumsum", lambda x: x.cumsum(-1), I),
+    Case("cumsum", lambda x: x.cumsum(-1), WHOLE),
     Case("cumprod", lambda x: (x.cumprod(1), x.cumprod(-1)), X, others=OTHERS),
 ]

@@ -28,6 +28,12 @@ CASES = [
         X,
         others=[*OTHERS, (floats(2, 3, 0),)],
     ),
+    Case(
+        "reshape",
+        lambda x: x.reshape([shape_of(x)[1], shape_of(x)[0], 4]),
+        X,
+        others=[(floats(2, 0, 4),)],
+    ),
     Case("flatten", lambda x: (x.flatten(2), x.flatten(1, 2)), IMAGES, dynamic=[0, 3]),
     Case("squeeze", lambda x: (x.squeeze(1), x.squeeze([-2, 2])), Y, dynamic=[0, 1]),
     Case("squeeze", lambda x: x.squeeze(), Y, dynamic=[]),
