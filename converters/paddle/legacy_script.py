@@ -16,7 +16,9 @@ def translate(model: str, translated: str, report: str) -> None:
         program = paddle.static.deserialize_program(contents)
         stored = filter(paddle.static.io.is_persistable, program.list_vars())
         parameters = {variable.name: (int(variable.dtype), variable.shape) for variable in stored}
-    paddle.base.core.serialize_pir_program(paddle.pir.translate_to_pir(program.desc), translated)
+    # Paddle 3.0 requires a version. The reader treats them all alike.
+    in_pir = paddle.pir.translate_to_pir(program.desc)
+    paddle.base.core.serialize_pir_program(in_pir, translated, pir_version=1)
     Path(report).write_text(json.dumps(parameters))
 
 

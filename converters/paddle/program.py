@@ -170,6 +170,8 @@ def _attribute(entry: Any) -> Any:
             return complex(*entry["D"])
         case "a_pointer":
             return None
+        case "a_str":
+            return _expect(entry["D"], str)
     return entry["D"]
 
 
@@ -180,4 +182,6 @@ def _tag(entry: Any) -> str:
 def _expect(value: Any, kind: type) -> Any:
     if type(value) is not kind:
         raise ValueError(f"found {value!r:.40} where {kind.__name__} was expected")
+    if isinstance(value, str):
+        value.encode()  # JSON can spell half a surrogate pair, which no ONNX name can hold.
     return value

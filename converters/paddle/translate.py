@@ -11,24 +11,13 @@ import onnx_ir as ir
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.paddle.complex_numbers import PART_TYPES, mapper_for_complex
 from onnx_ops.converters.paddle.folding import FoldingGraph
+from onnx_ops.converters.paddle.mutation import with_explicit_writes
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import Block, Operation, ValueType
 from onnx_ops.converters.paddle.registry import find_mapper
 from onnx_ops.converters.paddle.source import SavedModel
 from onnx_ops.graph import Graph
 
-# A trailing underscore means that an op overwrites its first input. These overwrite another
-# input, or only state that inference leaves as it is.
-_OVERWRITTEN_INPUT = {
-    "assign_out_": 1,
-    "batch_norm_": None,
-    "batch_norm_sp_": None,
-    "sync_batch_norm_": None,
-    "sync_batch_norm_sp_": None,
-    "rnn_": None,
-    "quantize_linear_": None,
-    "dequantize_linear_": None,
-}
 # Paddle declares other types for the outputs of these ops than it computes.
 _MISDECLARED = {"bincount", "generate_proposals", "indices_sp", "unique", "unique_consecutive"}
 # What a mapper raises on attributes or inputs of a kind that Paddle never saves.
@@ -45,25 +34,23 @@ class Translation:
         self.outputs: dict[str, ir.Value] = {}
         self.refusals: dict[str, str] = {}
         self._model = model
-        self._readers = collections.Counter(n for op in model.block.walk() for n in op.inputs if n)
+        block = with_explicit_writes(model.block)
+        self._readers = collections.Counter(n for op in block.walk() for n in op.inputs if n)
         self._types: dict[int, ValueType] = {}
-        self._values: dict[int, Any] = {}
-        # An in-place op's output is another name for the value that it overwrote.
-        self._aliases: dict[int, int] = {}
-        # The values that the current block made, and so may overwrite.
-        self._writable: set[int] = set()
+        # One map for each enclosing block, so that a branch's writes stay in it.
+        self._values: collections.ChainMap[int, Any] = collections.ChainMap()
+        self._parameter_ids: set[int] = set()
         self._parameters: dict[str, ir.Value] = {}
         self._fetched: list[tuple[int, str, Any]] = []
         self._counter = itertools.count()
-        self._convert_block(model.block, self.graph, [])
+        self._convert_block(block, self.graph, [])
         for _, name, value in sorted(self._fetched, key=lambda entry: entry[0]):
             self._add_output(name, value)
 
     def _convert_block(self, block: Block, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         numbers = [number for number, _ in block.arguments]
-        self._values.update(zip(numbers, arguments, strict=True))
+        self._values = self._values.new_child(dict(zip(numbers, arguments, strict=True)))
         self._types.update(block.arguments)
-        outer, self._writable = self._writable, set(numbers)
         try:
             for operation in block.operations:
                 if operation.name == "cf.yield":
@@ -71,10 +58,10 @@ class Translation:
                 self._convert_or_refuse(operation, graph)
             return []
         finally:
-            self._writable = outer
+            self._values = self._values.parents
 
     def _read(self, operation: Operation) -> list[Any]:
-        return [self._values[self._aliases.get(n, n)] if n else None for n in operation.inputs]
+        return [self._values[n] if n else None for n in operation.inputs]
 
     def _convert_or_refuse(self, operation: Operation, graph: Graph) -> None:
         self._types.update(operation.outputs)
@@ -87,7 +74,6 @@ class Translation:
                 reason = str(error) if isinstance(error, ValueError) else malformed
                 self.refusals.setdefault(operation.name, reason)
             self._values.update((n, _stand_in(declared)) for n, declared in operation.outputs)
-            self._writable.update(n for n, _ in operation.outputs)
         # Unique across nested graphs, and a profile shows which Paddle op each node serves.
         for node in graph.nodes[first_node:]:
             label = f"{operation.name}.{next(self._counter)}"
@@ -100,6 +86,7 @@ class Translation:
         operation = self._with_true_types(operation)
         op = Op(operation, self._read(operation), self._readers, self._types, self._convert_block)
         if operation.name == "builtin.parameter":
+            self._parameter_ids.add(operation.outputs[0][0])
             self._values[operation.outputs[0][0]] = self._parameter(op.attr("name"))
             return
         if operation.name == "fetch":
@@ -111,6 +98,8 @@ class Translation:
         if convert is None:
             self.refusals[operation.name] = "no mapper is registered for it"
             op.refuse(self.refusals[operation.name])
+        if any(number in self._parameter_ids for number, _ in operation.outputs):
+            op.refuse("it overwrites a parameter, so that each run would depend on the last")
         result = convert(graph, op)
         op.refuse_unread()
         # A named tuple is one output.
@@ -122,9 +111,6 @@ class Translation:
             elif op.is_used(position):
                 op.refuse(f"the model uses its output {position}, which is not supported")
             self._values[number] = value
-            self._writable.add(number)
-        if operation.name.endswith("_"):
-            self._overwrite(operation, op)
 
     def _with_true_types(self, operation: Operation) -> Operation:
         """A type that Paddle declared wrongly spreads to the results of the ops that read it."""
@@ -150,24 +136,13 @@ class Translation:
         types = [self._types[number] for number in numbers if number]
         return any(each.dtype in PART_TYPES for outer in types for each in (outer, *outer.items))
 
-    def _overwrite(self, operation: Operation, op: Op) -> None:
-        position = _OVERWRITTEN_INPUT.get(operation.name, 0)
-        if position is None:
-            return
-        target, result = operation.inputs[position], operation.outputs[0][0]
-        target = self._aliases.get(target, target)
-        if target not in self._writable:
-            op.refuse("it overwrites a parameter, or a value from outside its branch or loop")
-        self._values[target] = self._values[result]
-        self._aliases[result] = target
-
     def _parameter(self, name: str) -> ir.Value:
         if name not in self._parameters:
             self._parameters[name] = self.graph.initializer(name, self._model.parameters[name])
         return self._parameters[name]
 
     def _add_output(self, name: str, value: Any) -> None:
-        if isinstance(value, ir.Value):
+        if isinstance(value, ir.Value) and isinstance(value.type, ir.TensorType):
             taken = (self.outputs, self._parameters, [x.name for x in self.graph.inputs], [""])
             while any(name in names for names in taken):
                 name = f"{name}_output"

@@ -23,4 +23,4 @@ def test_op_matches_paddle(name):
 
 def test_every_mapper_has_a_case():
     covered = {op for case in CASES.values() for op in case.ops}
-    assert sorted(built_in_mappers().keys() - covered) == []
+    assert not (missing := built_in_mappers().keys() - covered), " ".join(sorted(missing))

@@ -46,6 +46,8 @@ def loop(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     body.input("condition", _BOOL, [])
     # A size may change from one turn to the next, whatever Paddle declares.
     carried = [body.input(f"carried_{i}", x.dtype, [None] * rank(x)) for i, x in enumerate(initial)]
+    for value, x in zip(carried, initial, strict=True):
+        value.type = x.type  # It may be a sequence.
     again, *updated = op.convert_block(op.blocks[0], body, carried)
     results = graph.op.Loop(
         None,

@@ -8,7 +8,6 @@ from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
-    int_vector,
     move_axis,
     rank,
 )
@@ -26,12 +25,9 @@ def _times(graph: Graph, x: ir.Value, factor: float) -> ir.Value:
     return x if factor == 1 else graph.op.Mul(x, factor)
 
 
-@mapper("matmul", "legacy_matmul")
+@mapper("matmul")
 def matmul(graph: Graph, op: Op) -> ir.Value:
-    product = _product(
-        graph, op.input(0), op.input(1), op.attr("transpose_x"), op.attr("transpose_y")
-    )
-    return _times(graph, product, op.attr("alpha", 1))
+    return _product(graph, op.input(0), op.input(1), op.attr("transpose_x"), op.attr("transpose_y"))
 
 
 @mapper("bmm", "mv")
@@ -48,14 +44,6 @@ def multi_dot(graph: Graph, op: Op) -> ir.Value:
 def linear(graph: Graph, op: Op) -> ir.Value:
     x, weight, bias = op.inputs()
     return graph.op.Add(_product(graph, x, weight, False, op.attr("transpose_weight", False)), bias)
-
-
-@mapper("matmul_with_flatten")
-def matmul_with_flatten(graph: Graph, op: Op) -> ir.Value:
-    (x, y), x_split, y_split = op.inputs(), op.attr("x_num_col_dims"), op.attr("y_num_col_dims")
-    product = graph.op.MatMul(graph.op.Flatten(x, axis=x_split), graph.op.Flatten(y, axis=y_split))
-    shape = [graph.op.Shape(x, end=x_split), graph.op.Shape(y, start=y_split)]
-    return graph.op.Reshape(product, int_vector(graph, shape))
 
 
 @mapper("addmm", "baddbmm")

@@ -65,18 +65,6 @@ def layer_norm(graph: Graph, op: Op) -> ir.Value:
     )
 
 
-@mapper("rms_norm")
-def rms_norm(graph: Graph, op: Op) -> ir.Value:
-    x, scale = op.input(0), op.optional(1)
-    axes = list(range(-len(op.attr("normalized_shape")), 0))
-    wide = x if x.dtype == ir.DataType.DOUBLE else cast(graph, x, ir.DataType.FLOAT)
-    mean = graph.op.ReduceMean(graph.op.Pow(wide, graph.constant(2, wide.dtype)), axes)
-    y = cast(
-        graph, graph.op.Div(wide, graph.op.Sqrt(graph.op.Add(mean, op.attr("epsilon")))), x.dtype
-    )
-    return y if scale is None else graph.op.Mul(y, scale)
-
-
 @mapper("instance_norm")
 def instance_norm(graph: Graph, op: Op) -> ir.Value:
     x = op.input(0)

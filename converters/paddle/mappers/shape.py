@@ -8,6 +8,7 @@ import onnx_ir as ir
 
 from onnx_ops.converters.paddle.folding import sizes_in
 from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
     as_scalar,
@@ -170,8 +171,8 @@ def broadcast_tensors(graph: Graph, op: Op) -> list[ir.Value]:
 def tile(graph: Graph, op: Op) -> ir.Value:
     x, repeats = op.input(0), int_vector(graph, op.input(1))
     count = static_size(repeats, 0)
-    if count is None:
-        op.refuse("the number of repeats must be known")
+    if count is None or count > MAX_RANK:
+        op.refuse(f"the number of repeats must be static, and at most {MAX_RANK}")
     if count > rank(x):
         x = graph.op.Unsqueeze(x, list(range(count - rank(x))))
     return graph.op.Tile(x, int_vector(graph, [*[1] * (rank(x) - count), repeats]))

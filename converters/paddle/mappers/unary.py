@@ -179,7 +179,7 @@ def convert_type(graph: Graph, op: Op) -> ir.Value:
     return _operand(graph, op)
 
 
-@mapper("assign", "assign_out_", "share_data", "memcpy", "memcpy_d2h", "memcpy_h2d")
+@mapper("assign", "assign_out_", "share_data", "memcpy")
 def copy(graph: Graph, op: Op) -> ir.Value:
     op.ignore(1, "dst_place_type")  # Where the copy goes.
     return op.input(0)

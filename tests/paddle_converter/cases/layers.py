@@ -1,4 +1,3 @@
-import paddle
 import paddle.nn.functional as F
 from paddle import _C_ops, nn
 
@@ -17,13 +16,6 @@ def layer_case(ops, layer, *shape, last=False, **options):
 
 def weighted(ops, function, x, *weights, **options):
     return Case(ops, function, x, *weights, dynamic=[[0, 2, 3], *[[]] * len(weights)], **options)
-
-
-def rms_norm(x, weight):
-    """Paddle can save this op anywhere, but runs it on a GPU alone."""
-    if paddle.in_dynamic_mode():
-        return x * (x.square().mean(-1, keepdim=True) + 0.1).rsqrt() * weight
-    return _C_ops.rms_norm(x, weight, [6], 0.1)[0]
 
 
 X = floats(2, 4, 7, 6)
@@ -107,7 +99,6 @@ CASES = [
     layer_case(
         "group_norm", nn.GroupNorm(3, 6, bias_attr=False, data_format="NHWC"), 2, 3, 5, 6, last=True
     ),
-    weighted("rms_norm", rms_norm, X, floats(6)),
     weighted(
         "affine_channel",
         lambda x, a, b: _C_ops.affine_channel(x, a, b, "NCHW"),

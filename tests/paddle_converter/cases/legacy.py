@@ -8,7 +8,8 @@ from paddle.base.layer_helper import LayerHelper
 
 import onnx_ops
 from onnx_ops.converters import from_paddle
-from onnx_ops.converters.paddle import describe, run_source
+from onnx_ops.converters.paddle import run_source
+from onnx_ops.converters.paddle.source import load
 from tests.paddle_converter.compare import assert_same, floats
 
 
@@ -45,7 +46,7 @@ def save_legacy_model(prefix):
 
 
 class LegacyCase:
-    ops = ("matmul_with_flatten", "legacy_matmul", "lrn", "memcpy")
+    ops = ("lrn", "memcpy", "builtin.slice")
 
     def check(self):
         with tempfile.TemporaryDirectory() as folder:
@@ -55,7 +56,7 @@ class LegacyCase:
                     save_legacy_model(str(Path(folder) / "model"))
             finally:
                 paddle.disable_static()
-            assert describe(folder).operators.keys() >= set(self.ops), describe(folder)
+            assert {op.name for op in load(folder).block.walk()} >= set(self.ops)
             session = onnx_ops.InferenceSession(from_paddle(folder))
             for batch in (1, 2):
                 feeds = {"x": floats(batch, 3, 4, 5)}
