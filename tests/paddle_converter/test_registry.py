@@ -37,7 +37,8 @@ def edited(path, name, change):
 
 
 def test_one_error_lists_every_op(tmp_path):
-    path = save(lambda x: F.dropout(x.lgamma() + 1, training=True).digamma().relu(), [X], tmp_path)
+    path = save(lambda x: F.dropout(x.lgamma() + 1, 0.3, training=False).digamma(), [X], tmp_path)
+    edited(path, "dropout", lambda op: op["A"][0]["AT"].update(D=False))
     found = reasons(path)
     assert found.keys() == {"lgamma", "dropout", "digamma"}
     assert "eval()" in found["dropout"]
@@ -65,12 +66,18 @@ def test_unknown_attribute_value_is_refused(tmp_path):
     [
         (lambda x: x.squeeze(), "squeeze", "name the axes"),
         (lambda x: x.sum(x.argmax()), "sum", "must be a constant"),
-        (lambda x: paddle._C_ops.layer_norm(x, None, None, 1e-5, 1)[1], "layer_norm", "output 1"),
         (lambda x: F.pad(x, [1, 1, 1, 1], "circular"), "pad3d", "opset 19"),
     ],
 )
 def test_what_cannot_be_reproduced_is_refused(function, name, cause, tmp_path):
     assert cause in reasons(save(function, [X], tmp_path, dynamic=[0]), opset=18)[name]
+
+
+def test_reading_an_unsupported_output_is_refused(tmp_path):
+    path = save(lambda x: F.layer_norm(x, 6), [X], tmp_path)
+    # The normalised tensor is value 2, and its mean is value 3.
+    edited(path, "fetch", lambda op: op["I"][0].update({"%": 3}))
+    assert "output 1" in reasons(path)["layer_norm"]
 
 
 def test_overwriting_a_parameter_is_refused(tmp_path):
@@ -115,8 +122,10 @@ def test_decorator_without_names_says_how_to_use_it():
         register_paddle_mapper(lambda graph, op: None)
 
 
-def test_outputs_that_are_inputs_or_repeat():
-    check(lambda x: (x, x + 1, x + 1, x), X)
+def test_outputs_that_are_inputs_or_repeat(tmp_path):
+    path = save(lambda x: (x, F.relu(x), F.relu(x)), [X - 1], tmp_path)
+    edited(path, "fetch", lambda op: op["A"][0]["AT"].update(D="x0"))
+    assert_same(run_onnx(from_paddle(path), [X - 1]), [X - 1, *[np.maximum(X - 1, 0)] * 2])
 
 
 @pytest.mark.parametrize("dynamic", [[], [0, 2, 3]])
