@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import onnx
 import onnx_ir as ir
 
-from onnx_ops.converters.onnx.sizes import Contents, evaluate, reshaped, sizes_of
+from onnx_ops.converters.onnx.arithmetic import Contents, evaluate, reshaped
+from onnx_ops.converters.onnx.sizes import sizes_of
 from onnx_ops.inference import infer_outputs
 
 

@@ -148,7 +148,10 @@ def _check_contents(tensor: ir.TensorProtoTensor) -> None:
     if proto.HasField("raw_data"):
         whole = len(proto.raw_data) == tensor.nbytes
     else:
-        stored = len(getattr(proto, onnx.helper.tensor_dtype_to_field(proto.data_type)))
+        field = onnx.helper.tensor_dtype_to_field(proto.data_type)
+        stored = len(getattr(proto, field))
+        if any(f.name.endswith("_data") and f.name != field for f, _ in proto.ListFields()):
+            raise ValueError(f"the data of tensor '{tensor.name}' does not fit its type")
         # Narrow types share an entry, and complex ones take two.
         whole = tensor.size * min(tensor.dtype.bitwidth, 8) <= stored * 8 <= tensor.size * 16
     if not whole:

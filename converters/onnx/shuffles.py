@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from onnx_ops.builders.pixel_shuffle import MAX_FACTOR, pixel_shuffle, pixel_unshuffle
-from onnx_ops.converters.onnx.sizes import ONE, Contents, Size, product, reshaped, sizes_of
+from onnx_ops.converters.onnx.arithmetic import Contents, reshaped
+from onnx_ops.converters.onnx.sizes import ONE, Size, product, sizes_of
 from onnx_ops.converters.onnx.supplant import supplant
 from onnx_ops.graph import Graph
 from onnx_ops.schemas import DOMAIN, PIXEL_SHUFFLE, VERSION
@@ -89,13 +90,25 @@ def _spelt_out(
     first: ir.Node, transpose: ir.Node, last: ir.Node, contents: Contents
 ) -> _Operator | None:
     x = None if first.inputs[0] is None else sizes_of(first.inputs[0])
-    split, perm = reshaped(first, x, contents), transpose.attributes.get_ints("perm")
-    if x is None or len(x) < 3 or split is None or sorted(perm or ()) != list(range(len(split))):
+    perm = transpose.attributes.get_ints("perm", ())
+    if x is None or len(x) < 3 or sorted(perm) != list(range(len(perm))):
         return None
-    assert perm is not None
-    y = reshaped(last, [split[axis] for axis in perm], contents)
-    if y is None:
+    # The shapes that the graph computes, and then those that it declares.
+    split = reshaped(first, x, contents)
+    if split is not None and len(split) == len(perm):
+        y = reshaped(last, [split[axis] for axis in perm], contents)
+        if y is not None and (operator := _identify(x, split, perm, y)):
+            return operator
+    split, y = sizes_of(first.outputs[0]), sizes_of(last.outputs[0])
+    if split is None or y is None or len(split) != len(perm):
         return None
+    return _identify(x, split, perm, y)
+
+
+def _identify(
+    x: list[Size], split: list[Size], perm: Sequence[int], y: list[Size]
+) -> _Operator | None:
+    """Return the operator that equals reshaping x to `split`, transposing, and reshaping to y."""
     # A Reshape keeps the element count, so where the bounds add up to it, nothing was rounded.
     exact = [product(sizes) for sizes in (split, y) if product(sizes).bound == product(x)]
     whole = frozenset().union(*(size.quotients for size in exact))

@@ -198,6 +198,13 @@ def test_broken_graphs(graph, message):
         from_onnx(parse(f"g (float[1] x) => (float[1] y) {graph}"))
 
 
+def test_data_of_another_type():
+    model = parse("g (int64[1] x) => (int64[1] y) <int64[1] w = {1}> { y = Add(x, w) }")
+    model.graph.initializer[0].int32_data.append(1)
+    with pytest.raises(ConversionError, match="'w' does not fit its type"):
+        from_onnx(model)
+
+
 def test_describe(model, tmp_path):
     converted = from_onnx(model)
     onnx.save(converted, tmp_path / "model.onnx")
