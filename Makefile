@@ -38,7 +38,7 @@ test: build $(VENV)/.extra-test $(VENV)/.ocr-models
 test-all: build $(VENV)/.extra-test $(VENV)/.extra-test-all $(VENV)/.ocr-models
 	$(BIN)/pytest -q $(ARGS)
 
-bench: build $(VENV)/.extra-test $(VENV)/.extra-bench
+bench: build $(VENV)/.extra-test
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: build $(VENV)/.extra-lint
