@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
+from unittest import mock
 
 import onnx_ir as ir
 import torch
 from onnx_ir.passes import common
 from torch.export import ExportedProgram
-from torch.utils import _pytree as pytree
+from torch.onnx._internal.exporter import _core
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.layers import evaluation_copy
@@ -41,7 +42,6 @@ def export_module(
         )
 
     with _evaluation_copy(module) as module:
-        module.register_forward_hook(_without_constants)
         if "spconv.pytorch" not in sys.modules:
             return export(module, dynamic_shapes)
         from onnx_ops.converters.pytorch import spconv
@@ -53,9 +53,16 @@ def export_module(
         return model
 
 
-def _without_constants(_module: torch.nn.Module, _args: Any, results: Any) -> Any:
+def _without_constant_results() -> AbstractContextManager[Any]:
     """The exporter means to leave Python constants out of the results, but fails on them."""
-    return pytree.tree_map_only((int, float, str), lambda _: None, results)
+    add_outputs = _core._handle_output_node
+
+    def add_other_outputs(node: torch.fx.Node, values: Any, graph_like: Any) -> None:
+        if isinstance(graph_like, ir.Graph):
+            node.args = (tuple(x for x in node.args[0] if isinstance(x, torch.fx.Node)),)
+        add_outputs(node, values, graph_like)
+
+    return mock.patch.object(_core, "_handle_output_node", add_other_outputs)
 
 
 def _evaluation_copy(module: torch.nn.Module) -> AbstractContextManager[torch.nn.Module]:
@@ -72,7 +79,7 @@ def _export(
     **inputs: Any,
 ) -> ir.Model:
     try:
-        with general_sizes():
+        with general_sizes(), _without_constant_results():
             exported = torch.onnx.export(
                 source,
                 **inputs,

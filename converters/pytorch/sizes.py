@@ -56,6 +56,5 @@ def _max_pool1d(
     ceil_mode: bool = False,
 ) -> torch.Tensor:
     """The form without indices fixes the length. Indices that nothing reads are dropped later."""
-    return torch.max_pool1d_with_indices(input, kernel_size, stride, padding, dilation, ceil_mode)[
-        0
-    ]
+    window = kernel_size, stride, padding, dilation, ceil_mode
+    return torch.max_pool1d_with_indices(input, *window)[0]

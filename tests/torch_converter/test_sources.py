@@ -44,6 +44,7 @@ def test_the_module_is_exported_in_eval_mode_unchanged_and_in_silence(capfd, rec
     assert logging.root.manager.disable == logging.NOTSET
     assert [each.training for each in module.modules()] == flags
     assert module.calls == []
+    assert torch.max_pool1d is torch._C._VariableFunctions.max_pool1d
     torch.testing.assert_close(dict(module.state_dict()), weights, rtol=0, atol=0)
     assert_matches(model, module.eval(), x, tolerance=1e-5)
     assert __file__.encode() not in model.SerializeToString()
@@ -57,7 +58,7 @@ class Nested(nn.Module):
     def forward(self, batch, scale=1, *, mask=None):
         x = batch["x"]
         votes = (x * scale if mask is None else x * mask).mode().values
-        return {"votes": votes, "again": votes, "none": None, "x": x, "bias": self.bias}
+        return {"votes": votes, "again": votes, "none": None, "int": 3, "x": x, "bias": self.bias}
 
 
 def names(values):

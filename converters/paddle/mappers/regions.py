@@ -21,6 +21,8 @@ def _boxes_per_image(op: Op, position: int) -> ir.Value:
 @mapper("roi_align")
 def roi_align(graph: Graph, op: Op) -> ir.Value:
     x, boxes = op.input(0), op.input(1)
+    if graph.opset > 21:
+        op.refuse("onnxruntime has RoiAlign only up to opset 21")
     return graph.op.RoiAlign(
         x,
         boxes,

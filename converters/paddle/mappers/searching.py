@@ -5,6 +5,7 @@ from typing import Any
 import onnx_ir as ir
 
 from onnx_ops.converters.paddle.loops import halvings, repeat
+from onnx_ops.converters.paddle.mappers.sorting import in_order
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.positions import any_of, length, numbered, part
 from onnx_ops.converters.paddle.registry import mapper
@@ -64,18 +65,9 @@ def _typed(graph: Graph, op: Op, values: ir.Value, *numbers: ir.Value) -> tuple[
     return cast(graph, values, op.input(0).dtype), *(cast(graph, x, dtype) for x in numbers)
 
 
-@mapper("unique")
-def unique(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
-    op.require("is_sorted", True)
-    x, axis = _flat_or_axis(graph, op)
-    x = x if is_float(x) else cast(graph, x, _INT64)
-    return _typed(graph, op, *graph.op.Unique(x, axis=axis, sorted=1, outputs=4))
-
-
-@mapper("unique_consecutive")
-def unique_consecutive(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
+def _runs(graph: Graph, x: ir.Value, axis: int) -> tuple[ir.Value, ir.Value, ir.Value]:
+    """Return where each run of equal slices starts, the run of each slice, and their lengths."""
     o = graph.op
-    x, axis = _flat_or_axis(graph, op)
     steps = numbered(graph, x, axis)
     differs = o.Not(o.Equal(x, o.Gather(x, o.Sub(steps, 1), axis=axis)))
     if others := [each for each in range(rank(x)) if each != axis]:
@@ -83,8 +75,29 @@ def unique_consecutive(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     begins = o.Or(differs, o.Equal(steps, 0))
     starts = o.Compress(steps, begins, axis=0)
     ends = part(graph, o.Concat(starts, size_of(graph, x, axis), axis=0), 1, INT64_MAX)
-    inverse = o.Sub(o.CumSum(cast(graph, begins, _INT64), 0), 1)
-    return _typed(graph, op, o.Gather(x, starts, axis=axis), inverse, o.Sub(ends, starts))
+    return starts, o.Sub(o.CumSum(cast(graph, begins, _INT64), 0), 1), o.Sub(ends, starts)
+
+
+@mapper("unique")
+def unique(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
+    o = graph.op
+    op.require("is_sorted", True)
+    x, axis = _flat_or_axis(graph, op)
+    if rank(x) > 1:
+        x = x if is_float(x) else cast(graph, x, _INT64)
+        return _typed(graph, op, *o.Unique(x, axis=axis, sorted=1, outputs=4))
+    # onnxruntime's `Unique` loses NaN.
+    ordered, order = in_order(graph, x, None, 0, largest=False)
+    starts, runs, counts = _runs(graph, ordered, 0)
+    inverse = o.ScatterElements(runs, order, runs)
+    return _typed(graph, op, o.Gather(ordered, starts), o.Gather(order, starts), inverse, counts)
+
+
+@mapper("unique_consecutive")
+def unique_consecutive(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
+    x, axis = _flat_or_axis(graph, op)
+    starts, runs, counts = _runs(graph, x, axis)
+    return _typed(graph, op, graph.op.Gather(x, starts, axis=axis), runs, counts)
 
 
 @mapper("bincount")

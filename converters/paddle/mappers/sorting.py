@@ -29,7 +29,7 @@ def _keys(graph: Graph, x: ir.Value) -> ir.Value:
     return graph.op.Where(graph.op.IsNaN(wide), np.inf, graph.op.Min(wide, np.finfo(float).max))
 
 
-def _first(graph: Graph, x: ir.Value, k: Any, axis: int, largest: bool) -> tuple[ir.Value, ...]:
+def in_order(graph: Graph, x: ir.Value, k: Any, axis: int, largest: bool) -> tuple[ir.Value, ...]:
     """Return the first `k` elements in sorted order, or all for None, and their indices."""
     if rank(x) == 0:
         return x, graph.constant(0)
@@ -41,19 +41,19 @@ def _first(graph: Graph, x: ir.Value, k: Any, axis: int, largest: bool) -> tuple
 @mapper("topk")
 def topk(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     op.ignore("sorted")  # Without it any order is right.
-    return _first(graph, op.input(0), op.input(1), op.attr("axis"), op.attr("largest"))
+    return in_order(graph, op.input(0), op.input(1), op.attr("axis"), op.attr("largest"))
 
 
 @mapper("argsort")
 def argsort(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     op.ignore("stable")  # TopK always is.
-    return _first(graph, op.input(0), None, op.attr("axis"), op.attr("descending"))
+    return in_order(graph, op.input(0), None, op.attr("axis"), op.attr("descending"))
 
 
 @mapper("kthvalue")
 def kthvalue(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     x, axis, keepdim = op.input(0), op.attr("axis"), op.attr("keepdim")
-    results = _first(graph, x, op.attr("k"), axis, largest=False)
+    results = in_order(graph, x, op.attr("k"), axis, largest=False)
     if rank(x) == 0:
         return results
     return tuple(graph.op.Gather(y, [-1] if keepdim else -1, axis=axis) for y in results)
@@ -65,7 +65,7 @@ def median(graph: Graph, op: Op) -> tuple[ir.Value | None, ...]:
     axes = sorted(axis_of(x, axis) for axis in op.attr("axis") or range(rank(x)))[: rank(x)]
     kept = [axis for axis in range(rank(x)) if axis not in axes]
     rows = o.Reshape(o.Transpose(x, perm=kept + axes) if kept else x, [0] * len(kept) + [-1])
-    ordered, order = _first(graph, rows, None, -1, largest=False)
+    ordered, order = in_order(graph, rows, None, -1, largest=False)
     numbers = o.Unsqueeze(count(graph, o.Equal(rows, rows), [-1]), [-1])
     lower, upper = (o.Div(o.Max(o.Sub(numbers, shift), 0), 2) for shift in (1, 0))
     if op.name == "median":

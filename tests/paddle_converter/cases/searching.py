@@ -26,6 +26,7 @@ CASES = [
         FEW.astype(np.int32),
         others=[(ints(40, 3, dtype=np.int32),)],
     ),
+    Case("unique", paddle.unique, np.float32([1, np.nan, 3, 1, np.nan, 0]), others=[(floats(0),)]),
     Case("unique", lambda x: x.unique(return_counts=True), ints(20, dtype=np.float32)),
     Case(
         "unique_consecutive",
