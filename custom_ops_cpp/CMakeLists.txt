@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(onnx_ops LANGUAGES CXX)
 
 option(ONNX_OPS_WERROR "Treat compiler warnings as errors" OFF)
+option(ONNX_OPS_CUDA "Add kernels for the CUDA provider" OFF)
 option(ONNX_OPS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -48,6 +49,10 @@ add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx2 -march=x86-64-v3)
   add_instruction_set(avx512 -march=x86-64-v4)
+endif()
+
+if(ONNX_OPS_CUDA)
+  include(cmake/cuda.cmake)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

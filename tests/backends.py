@@ -6,6 +6,7 @@ import onnxruntime
 
 import onnx_ops
 from benchmarks.harness import without_bodies
+from onnx_ops.library import has_cuda_kernels
 
 INSTRUCTION_SETS = ["baseline", "avx2", "avx512"]
 
@@ -29,6 +30,8 @@ def feeds_of(*arrays):
 @dataclass(frozen=True)
 class Backend:
     instruction_set: str | None = None
+    # "provider" for onnxruntime's CUDA provider; "staged" for CUDA kernels under its CPU provider.
+    cuda: str | None = None
 
     def options(self, threads=2):
         options = onnxruntime.SessionOptions()
@@ -37,6 +40,8 @@ class Backend:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if self.instruction_set:
             options.add_session_config_entry("onnx_ops.instruction_set", self.instruction_set)
+        if self.cuda == "staged":
+            options.add_session_config_entry("onnx_ops.stage_cuda", "1")
         return options
 
     def available(self):
@@ -49,7 +54,14 @@ class Backend:
         return True
 
     def session(self, model, threads=2):
-        return onnx_ops.InferenceSession(without_bodies(model), self.options(threads))
+        provider = "CUDAExecutionProvider" if self.cuda == "provider" else "CPUExecutionProvider"
+        options = self.options(threads)
+        session = onnx_ops.InferenceSession(without_bodies(model), options, [provider])
+        # onnxruntime would otherwise turn to the CPU, and the test would pass there.
+        session.disable_fallback()
+        assert session.get_providers()[0] == provider
+        assert not self.cuda or has_cuda_kernels(options)
+        return session
 
     def run(self, builder, *arrays, threads=2, **build_options):
         """Build `builder(graph, *inputs)`, run it on the arrays, and return the list of outputs."""

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+import onnx_ops
 from benchmarks.scans import DATA
 from tests.backends import INSTRUCTION_SETS, Backend
 
@@ -15,13 +18,34 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=INSTRUCTION_SETS)
+def pytest_addoption(parser):
+    parser.addoption(
+        "--library", type=Path, help="test FOLDER/lib/libonnx_ops.so", metavar="FOLDER"
+    )
+    parser.addoption("--cuda", choices=["staged", "provider"], help="test the CUDA kernels")
+
+
+def pytest_configure(config):
+    if folder := config.getoption("--library"):
+        onnx_ops.__path__.insert(0, str(folder.resolve()))
+        if Path(onnx_ops.get_library_path()).parents[1] != folder.resolve():
+            raise pytest.UsageError(f"{folder} has no lib/libonnx_ops.so")
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        cuda = metafunc.config.getoption("--cuda")
+        backends = [Backend(cuda=cuda)] if cuda else [Backend(name) for name in INSTRUCTION_SETS]
+        names = [cuda] if cuda else INSTRUCTION_SETS
+        metafunc.parametrize("backend", backends, ids=names, indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session")
 def backend(request):
     """Each way to run our kernels on this machine."""
-    backend = Backend(request.param)
-    if not backend.available():
-        pytest.skip(f"this processor lacks {request.param}")
-    return backend
+    if not request.param.available():
+        pytest.skip(f"this processor lacks {request.param.instruction_set}")
+    return request.param
 
 
 @pytest.fixture(scope="session")

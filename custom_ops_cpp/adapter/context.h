@@ -8,7 +8,7 @@
 
 namespace onnx_ops::adapter {
 
-class OrtContext final : public Context {
+class OrtContext : public Context {
  public:
   OrtContext(OrtKernelContext* context, Isa isa) : context_(context), isa_(isa) {}
   OrtContext(const OrtContext&) = delete;
@@ -32,6 +32,10 @@ class OrtContext final : public Context {
   }
 
   Isa isa() const override { return isa_; }
+
+ protected:
+  Ort::KernelContext context_;
+  OrtAllocator* allocator_ = nullptr;
 
  private:
   void* allocate(size_t bytes) override {
@@ -70,10 +74,28 @@ class OrtContext final : public Context {
     if (job.error) std::rethrow_exception(job.error);
   }
 
-  Ort::KernelContext context_;
   Isa isa_;
   std::once_flag allocator_found_;
-  OrtAllocator* allocator_ = nullptr;
+};
+
+// The same for the CUDA provider, where scratch memory belongs to the run's stream.
+class OrtCudaContext final : public OrtContext {
+ public:
+  using OrtContext::OrtContext;
+
+  void* stream() const { return context_.GetGPUComputeStream(); }
+
+ private:
+  void* allocate(size_t bytes) override {
+    // Every operator's first input is on the device.
+    const OrtMemoryInfo* device = context_.GetInput(0).GetTensorMemoryInfo();
+    if (!allocator_) allocator_ = context_.GetAllocator(*device);
+    void* memory = nullptr;
+    Ort::ThrowOnError(Ort::GetApi().KernelContext_GetScratchBuffer(context_.GetOrtKernelContext(),
+                                                                   device, bytes, &memory));
+    if (!memory) fail("out of device memory for ", bytes, " bytes of scratch");
+    return memory;
+  }
 };
 
 }  // namespace onnx_ops::adapter

@@ -14,6 +14,12 @@ constexpr Key kLowest = std::numeric_limits<Key>::min();
 template <class Key>
 constexpr Key kHighest = std::numeric_limits<Key>::max();
 
+// The more frequent key wins, and the smaller one on a tie.
+template <class Count, class Key>
+constexpr bool beats(Count count, Key key, Count other_count, Key other_key) {
+  return count > other_count || (count == other_count && key < other_key);
+}
+
 template <class K, K kOffset = 0>
 struct IntegerFormat {
   using Key = K;
@@ -23,10 +29,11 @@ struct IntegerFormat {
   static constexpr Key key_of(Key bits) { return bits ^ kSignFlip; }
 };
 
-template <class K, int kMantissaBits>
+template <class K>
 struct FloatFormat {
   using Key = K;
   static constexpr bool kIsFloat = true;
+  static constexpr int kMantissaBits = sizeof(Key) == 2 ? 10 : sizeof(Key) == 4 ? 23 : 52;
   static constexpr Key kInfinity = kHighest<Key> >> kMantissaBits << kMantissaBits;
 
   // Both zeros get key 0.
@@ -50,11 +57,11 @@ void with_format(DType type, const Function& function) {
     case DType::kInt64:
       return function(IntegerFormat<int64_t>{});
     case DType::kFloat16:
-      return function(FloatFormat<int16_t, 10>{});
+      return function(FloatFormat<int16_t>{});
     case DType::kFloat32:
-      return function(FloatFormat<int32_t, 23>{});
+      return function(FloatFormat<int32_t>{});
     case DType::kFloat64:
-      return function(FloatFormat<int64_t, 52>{});
+      return function(FloatFormat<int64_t>{});
     default:
       return function(IntegerFormat<int8_t, kLowest<int8_t>>{});
   }

@@ -22,7 +22,7 @@ struct Winner {
   int64_t count = 0;
 
   void consider(Winner other) {
-    if (other.count > count || (other.count == count && other.key < key)) *this = other;
+    if (beats(other.count, other.key, count, key)) *this = other;
   }
 };
 
