@@ -74,12 +74,12 @@ def _has_scalar_kernel(node: ir.Node, opset: int) -> bool:
     if all(axis.kernel == 1 for axis in axes):
         return False
     if _has_indices(node):
-        # Slices that step along the last axis cost more than they save.
-        last = axes[-1]
-        return last.dilation % last.stride == 0 and not node.attributes.get_int("storage_order")
+        return not node.attributes.get_int("storage_order")
     if node.op_type == "MaxPool":
         return any(axis.dilation > 1 for axis in axes)
-    return opset >= _SCALAR_AVERAGE_OPSET
+    # Small tiles are read once, and the scalar kernel keeps up with the frameworks there.
+    tiled = all(axis.span == axis.kernel <= min(axis.stride, 3) for axis in axes)
+    return opset >= _SCALAR_AVERAGE_OPSET and not (tiled and len(axes) < 3)
 
 
 def _rewrite(node: ir.Node, graph: Graph) -> None:
@@ -108,7 +108,8 @@ def _rewrite(node: ir.Node, graph: Graph) -> None:
             if not operator.is_max:
                 return
             wide, windows = windows.padded(wide, -math.inf)
-        replace_node(node, graph, [cast(graph, pool_values(operator, windows, wide), x.dtype)])
+        y = pool_values(operator, windows, wide, wide is x and node.outputs[0].is_graph_output())
+        replace_node(node, graph, [cast(graph, y, x.dtype)])
         return
     values, positions = pool_with_positions(windows, wide)
     indices = graph.op.Add(positions, plane_starts(windows))

@@ -97,13 +97,14 @@ class Draw:
         """Contents with many ties, channels first."""
         channels = self.one_of(1, 2, 3, 11, 16)
         shape = [self.one_of(1, 2), channels, *self.ints(rank, 1, {1: 40, 2: 20, 3: 9}[rank])]
-        return (self.rng.integers(-12, 9, shape) / 4).astype(self.one_of(*dtypes))
+        numbers, dtype = self.rng.integers(-12, 9, shape), np.dtype(self.one_of(*dtypes))
+        return (numbers / 4 if dtype.kind == "f" else numbers).astype(dtype)
 
     def like(self, y):
         return self.rng.normal(size=y.shape).astype(y.dtype)
 
     def trial(self, builder, inputs, arguments, expected, exact):
-        """Pose a problem that was solved channels first in either layout, with some sizes hidden."""
+        """Pose a problem, solved channels first, in either layout and with some sizes hidden."""
         rank = inputs[0].ndim - 2
         spatial = tuple(range(2, rank + 2))
         dynamic = self.one_of((), (), (0,), (0, *spatial), (0, 1, *spatial))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.average import Divisor, window_averages
@@ -12,9 +13,11 @@ from onnx_ops.builders.pooling.maximum import as_mask, window_maxima
 from onnx_ops.builders.pooling.planes import OutputSize, Planes
 from onnx_ops.builders.pooling.tensors import arange, cast, reshape
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import RuntimeSize, Size, product, vector
+from onnx_ops.builders.sizes import RuntimeSize, Size, known, product, vector
 from onnx_ops.builders.window import Axis, Convention, check_convention
 from onnx_ops.graph import Graph
+
+_MANY_CHANNELS = 16
 
 
 def adaptive_avg_pool(
@@ -84,7 +87,7 @@ def _even_windows(planes: Planes, counts: Sequence[Size]) -> Windows | None:
 
 @dataclass(frozen=True)
 class _Bins:
-    """The windows of one axis. Each method takes [outer, size, inner] to [outer, count, inner]."""
+    """The windows of one axis. The methods reduce [outer, size, inner] to `count` rows each."""
 
     graph: Graph
     # [count, 1]
@@ -113,7 +116,7 @@ class _Bins:
         return self.graph.op.Gather(x, self.members, axis=1)
 
     def maximum(self, x: ir.Value) -> ir.Value:
-        return self.graph.op.ReduceMax(self.gather(x), [2], keepdims=0)
+        return self.graph.op.ReduceMax(self.gather(x), [2])
 
     def average(self, x: ir.Value) -> ir.Value:
         graph, op = self.graph, self.graph.op
@@ -123,8 +126,8 @@ class _Bins:
         last_two = op.GreaterOrEqual(arange(graph, self.longest, start=2), longest)
         repeated = op.Cast(op.And(last_two, op.Less(self.lengths, longest)), to=ir.DataType.INT64)
         divisors = op.Cast(op.Mul(op.Add(repeated, 1), self.lengths), to=x.dtype)
-        weights = op.Unsqueeze(op.Reciprocal(divisors), [2])
-        return op.ReduceSum(op.Mul(self.gather(x), weights), [2], keepdims=0)
+        weights = op.Unsqueeze(op.Reciprocal(divisors), [1])
+        return op.MatMul(weights, self.gather(x))
 
 
 def _by_axis(
@@ -134,22 +137,28 @@ def _by_axis(
     reduction: str,
 ) -> ir.Value:
     graph, op = planes.graph, planes.graph.op
-    x, sizes = cast(graph, planes.x, planes.wide_dtype), list(planes.sizes)
-    for dim, count in enumerate(counts, start=2):
+    x = cast(graph, planes.x, planes.wide_dtype)
+    # Every step copies rows, which many channels make long if they come last.
+    order = list(range(len(planes.sizes)))
+    if (known(planes.sizes[1]) or 0) >= _MANY_CHANNELS:
+        order = [0, *order[2:], 1]
+        x = op.Transpose(x, perm=order)
+    sizes = [planes.sizes[axis] for axis in order]
+    for dim, count in enumerate(counts, start=order.index(2)):
         size, rows, inner = sizes[dim], product(sizes[:dim]), product(sizes[dim + 1 :])
         if size == count:
             continue
-        x = reshape(graph, x, [rows, size, inner])
         if count == 1:
-            x = graph.standard(reduction, x, [1])
+            x = graph.standard(reduction, reshape(graph, x, [rows, size, inner]), [1])
         elif inner == 1:
-            # Gathering single elements is slow, so the rows change places with them.
-            x = reduce_bins(_Bins.of(graph, size, count), op.Transpose(x, perm=[2, 1, 0]))
-            x = op.Transpose(x, perm=[2, 1, 0])
+            columns = op.Transpose(reshape(graph, x, [rows, size]), perm=[1, 0])
+            x = reduce_bins(_Bins.of(graph, size, count), op.Unsqueeze(columns, [0]))
+            x = op.Transpose(reshape(graph, x, [count, rows]), perm=[1, 0])
         else:
-            x = reduce_bins(_Bins.of(graph, size, count), x)
+            x = reduce_bins(_Bins.of(graph, size, count), reshape(graph, x, [rows, size, inner]))
         sizes[dim] = count
-    return reshape(graph, x, sizes)
+    x = reshape(graph, x, sizes)
+    return x if order[1] == 1 else op.Transpose(x, perm=np.argsort(order).tolist())
 
 
 def _positions(planes: Planes, counts: Sequence[Size]) -> ir.Value:

@@ -6,7 +6,7 @@ import numpy as np
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.planes import FLOATS, Planes
-from onnx_ops.builders.pooling.tensors import arange, cast, pad, reshape
+from onnx_ops.builders.pooling.tensors import arange, as_int32, cast, pad, reshape
 from onnx_ops.builders.pooling.windows import Windows, place_windows
 from onnx_ops.builders.sizes import product
 from onnx_ops.builders.window import Convention, Ints, Padding
@@ -80,11 +80,10 @@ def plane_starts(windows: Windows) -> ir.Value:
     return reshape(graph, starts, [*leading, *[1] * len(windows.axes)])
 
 
-def position_grid(windows: Windows, dtype: ir.DataType, fill: int) -> ir.Value:
-    """Return the padded plane, with each element's position in the unpadded one."""
+def position_grid(windows: Windows, dtype: ir.DataType) -> ir.Value:
+    """Return a plane that holds each element's position in it."""
     graph, spatial = windows.graph, windows.spatial
-    grid = reshape(graph, cast(graph, arange(graph, product(spatial)), dtype), spatial)
-    return pad(graph, grid, spatial, windows.pads, fill)[0]
+    return reshape(graph, cast(graph, arange(graph, product(spatial)), dtype), spatial)
 
 
 def as_mask(
@@ -93,18 +92,19 @@ def as_mask(
     """Give int64 positions a framework's form. Paddle's is -1 where no element beats its lowest."""
     if convention == "torch":
         return positions
-    op, int32 = planes.graph.op, ir.DataType.INT32
-    mask = op.Cast(positions, to=int32)
+    op = planes.graph.op
+    mask = op.Cast(positions, to=ir.DataType.INT32)
     if planes.dtype not in FLOATS:
         return mask
-    nothing = op.Cast(op.LessOrEqual(values, _lowest(planes.dtype, convention)), to=int32)
+    nothing = as_int32(planes.graph, op.LessOrEqual(values, _lowest(planes.dtype, convention)))
     # `Where` takes several times as long.
     return op.BitwiseOr(mask, op.Neg(nothing))
 
 
 def _unpadded(windows: Windows, positions: ir.Value) -> ir.Value:
-    op = windows.graph.op
-    return op.Gather(op.Reshape(position_grid(windows, ir.DataType.INT64, -1), [-1]), positions)
+    graph, grid = windows.graph, position_grid(windows, ir.DataType.INT64)
+    grid, _ = pad(graph, grid, windows.spatial, windows.pads, -1)
+    return graph.op.Gather(graph.op.Reshape(grid, [-1]), positions)
 
 
 def _lowest(dtype: ir.DataType, convention: Convention) -> float:

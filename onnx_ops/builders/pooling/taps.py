@@ -2,60 +2,87 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.tensors import with_sizes
+from onnx_ops.builders.pooling.tensors import pad, reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
+from onnx_ops.builders.sizes import Size, maximum, product, vector
 from onnx_ops.builders.window import Axis
 from onnx_ops.graph import Graph
 
-# Tensors with the same spatial axes, which slide together.
-Layers = tuple[ir.Value, ...]
-# Merges the layers of two parts of a window, the earlier part first.
-Merge = Callable[[Layers, Layers], Layers]
+# Merges the results for two parts of a window, the earlier part first.
+Merge = Callable[[ir.Value, ir.Value], ir.Value]
 
-_TO_THE_END = 2**63 - 1
+TO_THE_END = 2**63 - 1
+# A slice for every tap pays up to this kernel size.
+_MOST_PHASED_TAPS = 7
 
 
 def slide(
-    graph: Graph, layers: Layers, dim: int, axis: Axis, merge: Merge, spare: int = 0
-) -> Layers:
+    graph: Graph, x: ir.Value, dim: int, axis: Axis, merge: Merge, spare: int = 0
+) -> ir.Value:
     """Merge each window along `dim`, leaving out `spare` elements at its end. Pads are ignored."""
     kernel, stride, dilation = axis.kernel, axis.stride, axis.dilation
 
-    def tap(index: int) -> Layers:
+    def tap(index: int) -> ir.Value:
         start, rest = index * dilation, (kernel - 1 - index) * dilation + spare
         if (start, rest, stride) == (0, 0, 1):
-            return layers
-        end = -rest or _TO_THE_END
-        return tuple(graph.op.Slice(x, [start], [end], [dim], [stride]) for x in layers)
+            return x
+        return graph.op.Slice(x, [start], [-rest or TO_THE_END], [dim], [stride])
 
-    if kernel > 1 and (step := math.gcd(stride, dilation)) > 1:
-        # No window reads the elements in between.
-        thinned = slide(graph, layers, dim, Axis(1, step), merge, spare)
-        return slide(graph, thinned, dim, Axis(kernel, stride // step, dilation // step), merge)
     if kernel <= 3:
         return functools.reduce(merge, map(tap, range(kernel)))
     # Neighbouring windows share pairs of taps, so a long kernel takes log2(kernel) steps.
     odd, step = kernel % 2, math.gcd(stride, 2 * dilation)
-    pairs = slide(graph, layers, dim, Axis(2, step, dilation), merge, spare + odd * dilation)
-    merged = slide(
-        graph, pairs, dim, Axis(kernel // 2, stride // step, 2 * dilation // step), merge
-    )
+    pairs = slide(graph, x, dim, Axis(2, step, dilation), merge, spare + odd * dilation)
+    merged = slide(graph, pairs, dim, Axis(kernel // 2, stride // step, 2 * dilation // step), merge)
     return merge(merged, tap(kernel - 1)) if odd else merged
 
 
-def elementwise(graph: Graph, op_type: str) -> Merge:
-    return lambda a, b: (graph.standard(op_type, a[0], b[0]),)
+def pad_for_taps(
+    windows: Windows, x: ir.Value, sizes: Sequence[Size], fill: float
+) -> tuple[ir.Value, list[Size]]:
+    """Write the padding out, with a last axis of whole strides for `slide_last`."""
+    pads, last = list(windows.pads), windows.axes[-1]
+    if _is_phased(last):
+        read = windows.counts[-1] + (last.span - 1) // last.stride
+        held = (sizes[-1] + (last.before + last.stride - 1)) // last.stride
+        pads[-1] = (last.before, maximum(read, held) * last.stride - sizes[-1] - last.before)
+    return pad(windows.graph, x, sizes, pads, fill)
 
 
-def pool_by_taps(windows: Windows, x: ir.Value, op_type: str, fill: float) -> ir.Value:
-    """Reduce each window with `Max` or `Add`."""
-    graph = windows.graph
-    x, _ = windows.padded(x, fill)
+def slide_last(windows: Windows, x: ir.Value, sizes: Sequence[Size], merge: Merge) -> ir.Value:
+    """Like `slide`, along the last axis of a tensor from `pad_for_taps`.
+
+    A slice with a step is slow there, so one transpose first sorts the elements by phase.
+    """
+    graph, axis, count = windows.graph, windows.axes[-1], windows.counts[-1]
+    if not _is_phased(axis):
+        return slide(graph, x, -1, axis, merge)
+    columns = reshape(graph, x, [product(sizes) // axis.stride, axis.stride])
+    # Without `Flatten`, onnxruntime's optimiser moves the transpose behind the slices.
+    phases = graph.op.Flatten(graph.op.Transpose(columns, perm=[1, 0]), axis=0)
+    phases = reshape(graph, phases, [axis.stride, *sizes[:-1], sizes[-1] // axis.stride])
+
+    def tap(index: int) -> ir.Value:
+        shift, phase = divmod(index * axis.dilation, axis.stride)
+        ends = vector(graph, [phase + 1, count + shift])
+        return graph.op.Squeeze(graph.op.Slice(phases, [phase, shift], ends, [0, -1]), [0])
+
+    return functools.reduce(merge, map(tap, range(axis.kernel)))
+
+
+def _is_phased(axis: Axis) -> bool:
+    return axis.stride > 1 and 1 < axis.kernel <= min(_MOST_PHASED_TAPS, 3 * axis.stride)
+
+
+def pool_by_taps(windows: Windows, x: ir.Value, merge: Merge, fill: float) -> ir.Value:
+    """Reduce each window with an operator such as `Max` or `Add`."""
+    x, padded = pad_for_taps(windows, x, windows.sizes, fill)
     # Outer axes first: their slices are long runs, and leave less for the last axis.
-    for dim, axis in enumerate(windows.axes, start=2):
-        (x,) = slide(graph, (x,), dim, axis, elementwise(graph, op_type))
-    return with_sizes(x, [*windows.sizes[:2], *windows.counts])
+    for dim, axis in enumerate(windows.axes[:-1], start=2):
+        x = slide(windows.graph, x, dim, axis, merge)
+    sizes = [*windows.sizes[:2], *windows.counts]
+    return with_sizes(slide_last(windows, x, [*sizes[:-1], padded[-1]], merge), sizes)

@@ -23,6 +23,15 @@ def cast(graph: Graph, x: ir.Value, dtype: ir.DataType | None) -> ir.Value:
     return x if x.dtype == dtype else graph.op.Cast(x, to=dtype)
 
 
+def as_int32(graph: Graph, flags: ir.Value) -> ir.Value:
+    """Turn booleans into 0 and 1.
+
+    onnxruntime is twice as fast by way of bytes, and `Abs` stops it from merging the two casts.
+    """
+    op = graph.op
+    return op.Cast(op.Abs(op.Cast(flags, to=ir.DataType.UINT8)), to=ir.DataType.INT32)
+
+
 def scalar(graph: Graph, size: Size) -> ir.Value:
     return graph.op.Squeeze(size.value) if isinstance(size, RuntimeSize) else graph.constant(size)
 

@@ -14,7 +14,7 @@ import onnx_ir as ir
 from onnx_ops.builders.pooling.average import Divisor
 from onnx_ops.builders.pooling.tensors import arange, flat_positions, pad, reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, maximum, minimum, product, vector
+from onnx_ops.builders.sizes import Size, known, maximum, minimum, product, vector
 from onnx_ops.builders.window import Axis
 from onnx_ops.graph import Graph
 
@@ -63,17 +63,35 @@ class Stack:
         return Windows(self.graph, [batch, channels, *self.plane], self.axes)
 
 
-def by_planes(stack: Stack, x: ir.Value) -> ir.Value:
-    """Pool planes as channels, repeating the last one to fill a block. The caller reshapes."""
+def by_planes(stack: Stack, x: ir.Value, results: Sequence[Size], is_output: bool) -> ir.Value:
+    """Pool planes as channels, and give each the shape `results`. The last fills its block up."""
     graph, planes = stack.graph, product(stack.leading)
     if stack.known_planes % BLOCK == 0:
-        return _pool_blocks(stack, x, planes // BLOCK)
+        y = _pool_blocks(stack, x, planes // BLOCK)
+        return regroup(graph, y, planes, stack.leading, results, is_output)
     blocks = (planes + (BLOCK - 1)) // BLOCK
     sources = graph.op.Min(arange(graph, blocks * BLOCK), vector(graph, [planes - 1]))
-    # `Gather` copies on every thread, unlike `Pad` and `Slice`.
     x = graph.op.Gather(reshape(graph, x, [planes, *stack.plane]), sources)
-    y = reshape(graph, _pool_blocks(stack, x, blocks), [blocks * BLOCK, *stack.windows().counts])
-    return graph.op.Gather(y, arange(graph, planes))
+    return regroup(graph, _pool_blocks(stack, x, blocks), blocks * BLOCK, stack.leading, results)
+
+
+def regroup(
+    graph: Graph,
+    y: ir.Value,
+    rows: Size,
+    leading: Sequence[Size],
+    trailing: Sequence[Size],
+    copy: bool = True,
+) -> ir.Value:
+    """Arrange the first of the `rows` rows of `y` as `leading`. Leaving some out takes a `copy`.
+
+    So does an output of the graph, and `Gather` makes it on every thread, unlike `Reshape`.
+    """
+    sizes = [*leading, *trailing]
+    if not copy:
+        return reshape(graph, y, sizes)
+    kept = reshape(graph, arange(graph, product(leading)), leading)
+    return graph.op.Gather(reshape(graph, y, [rows, *trailing]), kept)
 
 
 def by_strips(stack: Stack, x: ir.Value, blocks: int) -> ir.Value:
@@ -109,7 +127,7 @@ def by_strips(stack: Stack, x: ir.Value, blocks: int) -> ir.Value:
     y = _pool_blocks(inner, x, used_blocks)
     y = reshape(graph, y, [used_blocks * BLOCK * strip_out, width_out])
     kept = flat_positions(graph, [arange(graph, planes), arange(graph, rows_out)], [planes, slots])
-    y = op.Gather(y, kept)
+    y = op.Gather(y, reshape(graph, kept, [*stack.leading, rows_out]))
     if stack.operator.count_include_pad == 0 and column.pads != [(0, 0)]:
         counted = stack.operator.divisor(column).grid(column, ir.DataType.FLOAT, 1 / down.kernel)
         y = op.Div(y, op.Unsqueeze(counted, [1]))
@@ -128,17 +146,17 @@ def _pool_blocks(stack: Stack, x: ir.Value, blocks: Size) -> ir.Value:
 
 
 def _needs_written_padding(operator: Operator, axis: Axis, size: Size) -> bool:
-    if not operator.is_max:
-        return (axis.before, axis.after) != (0, 0) or (not isinstance(size, int) and axis.stride > 1)
-    # A window with no row at all, which takes an input shorter than the dilation, has none to repeat.
-    short = [size] if isinstance(size, int) else range(1, min(axis.dilation, 64))
-    return axis.dilation > 64 or any(_has_empty_window(axis, n) for n in short if n < axis.dilation)
+    if operator.is_max:
+        return may_have_empty_window(axis, size)
+    return (axis.before, axis.after) != (0, 0)
 
 
-def _has_empty_window(axis: Axis, size: int) -> bool:
+def may_have_empty_window(axis: Axis, size: Size) -> bool:
+    """Tell whether the whole input can fall between two taps, at any size if it is not known."""
     assert isinstance(axis.before, int) and isinstance(axis.after, int)
-    starts = range(-axis.before, size + axis.after - axis.span + 1, axis.stride)
-    return any(start % axis.dilation >= size for start in starts)
+    # Pads are shorter than the kernel, so no window ends before the input or starts after it.
+    shortest = known(size) or max(axis.span - axis.before - axis.after, 1)
+    return shortest < axis.dilation
 
 
 def _row_sources(graph: Graph, axis: Axis, height: Size, count: Size) -> ir.Value:

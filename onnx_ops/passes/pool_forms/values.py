@@ -1,16 +1,18 @@
 """Chooses a form for each axis of a pool that returns values alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container
+from dataclasses import replace
 
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.taps import pool_by_taps
-from onnx_ops.builders.pooling.tensors import reshape
+from onnx_ops.builders.pooling.tensors import reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, known, product
+from onnx_ops.builders.sizes import Size, known, product, vector
 from onnx_ops.builders.window import Axis
-from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator, Stack, by_planes, by_strips
+from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator, Stack, by_planes, by_strips, regroup
+from onnx_ops.passes.pool_forms.thinning import thin
 
 # The height that a choice of form assumes, where it varies between runs.
 _TYPICAL_HEIGHT = 256
@@ -18,75 +20,86 @@ _TYPICAL_HEIGHT = 256
 _VECTOR_WIDTHS = range(4, 2000)
 
 
-def pool_values(operator: Operator, windows: Windows, x: ir.Value) -> ir.Value:
-    """Pool a float32 or float64 tensor."""
+def pool_values(operator: Operator, windows: Windows, x: ir.Value, is_output: bool) -> ir.Value:
+    """Pool a float32 or float64 tensor. `is_output` tells that the result leaves the graph."""
     if x.dtype == ir.DataType.DOUBLE:
         return _by_taps(operator, windows, x)
-    graph, sizes, axes = windows.graph, list(windows.sizes), list(windows.axes)
-    # The last two axes together, then any axis that is left on its own.
-    if len(axes) > 1 and Axis(1) not in axes[-2:]:
-        x = _pool_plane(Stack(graph, operator, sizes[:-2], sizes[-2:], axes[-2:]), x)
-        sizes[-2:], axes[-2:] = windows.counts[-2:], [Axis(1), Axis(1)]
-    for dim, axis in enumerate(axes, start=2):
-        if axis != Axis(1):
-            x = _pool_axis(operator, windows, x, sizes, dim)
-            sizes[dim] = windows.counts[dim - 2]
-    return reshape(graph, x, sizes)
+    rank = len(windows.axes)
+    if operator.is_max and rank == 3 and (thinned := thin(windows, x)):
+        x, inner = thinned
+        y = pool_values(operator, inner, x, False) if inner.dilated else operator.apply(inner, x)
+        if inner.counts == windows.counts:
+            return y
+        y = windows.graph.op.Slice(y, [0] * rank, vector(windows.graph, windows.counts), [2, 3, 4])
+        return with_sizes(y, [*windows.sizes[:2], *windows.counts])
+
+    # The last two axes together, then any other on its own.
+    active = [i for i, axis in enumerate(windows.axes) if axis != Axis(1)]
+    together = active[-2:] == [rank - 2, rank - 1]
+    steps = [active[-2:], *([i] for i in active[:-2])] if together else [[i] for i in active]
+    sizes = list(windows.sizes)
+    for step in steps:
+        part = _only(replace(windows, sizes=list(sizes)), step)
+        pool = _pool_plane if len(step) == 2 else _pool_axis
+        x = pool(operator, part, x, is_output and step is steps[-1])
+        sizes[2:] = part.counts
+    return x
 
 
-def _pool_plane(stack: Stack, x: ir.Value) -> ir.Value:
-    if _fill(stack) >= 0.8:
-        return by_planes(stack, x)
+def _only(windows: Windows, kept: Container[int]) -> Windows:
+    axes = [axis if i in kept else Axis(1) for i, axis in enumerate(windows.axes)]
+    return replace(windows, axes=axes)
+
+
+def _pool_plane(operator: Operator, windows: Windows, x: ir.Value, is_output: bool) -> ir.Value:
+    sizes = windows.sizes
+    stack = Stack(windows.graph, operator, sizes[:-2], sizes[-2:], windows.axes[-2:])
     # Each strip repeats a window's height of rows, so strips must be taller than that.
-    rows = stack.known_planes * (known(stack.plane[0]) or _TYPICAL_HEIGHT)
+    rows = stack.known_planes * (known(sizes[-2]) or _TYPICAL_HEIGHT)
     windows_high = rows / (BLOCK * stack.axes[0].span)
-    if windows_high >= 1.5:
+    if _fill(stack) < 0.8 and windows_high >= 1.5:
         # onnxruntime gives each block to one thread.
         return by_strips(stack, x, blocks=2 if windows_high >= 6 else 1)
     if _fill(stack) > 0.5:
-        return by_planes(stack, x)
-    windows = stack.windows(product(stack.leading))
-    return _by_taps(stack.operator, windows, reshape(stack.graph, x, windows.sizes))
+        return by_planes(stack, x, windows.counts[-2:], is_output)
+    return _by_taps(operator, windows, x)
 
 
-def _pool_axis(
-    operator: Operator, windows: Windows, x: ir.Value, sizes: Sequence[Size], dim: int
-) -> ir.Value:
-    graph, axis = windows.graph, windows.axes[dim - 2]
-    leading, size, trailing = sizes[:dim], sizes[dim], sizes[dim + 1 :]
-    if operator.is_max and (folded := _folded(windows, axis, leading, size, trailing)):
-        return operator.apply(folded, reshape(graph, x, folded.sizes))
-    inner = product(trailing)
-    if inner == 1:
-        stack = Stack(graph, operator, leading, [1, size], [Axis(1), axis])
+def _pool_axis(operator: Operator, windows: Windows, x: ir.Value, is_output: bool) -> ir.Value:
+    graph, sizes = windows.graph, windows.sizes
+    dim, axis = next((i, axis) for i, axis in enumerate(windows.axes, 2) if axis != Axis(1))
+    leading, trailing, results = sizes[:dim], sizes[dim + 1 :], windows.counts[dim - 2 :]
+    if operator.is_max and (folded := _folded(windows, dim)):
+        y = operator.apply(folded, reshape(graph, x, folded.sizes))
+        return regroup(graph, y, product(leading), leading, results, is_output)
+    if product(trailing) == 1:
+        stack = Stack(graph, operator, leading, [1, sizes[dim]], [Axis(1), axis])
     else:
-        stack = Stack(graph, operator, leading, [size, inner], [axis, Axis(1)])
+        stack = Stack(graph, operator, leading, [sizes[dim], product(trailing)], [axis, Axis(1)])
     if _fill(stack) > 0.5:
-        return by_planes(stack, x)
-    alone = stack.windows(product(leading))
-    return _by_taps(operator, alone, reshape(graph, x, alone.sizes))
+        return by_planes(stack, x, results, is_output)
+    return _by_taps(operator, windows, x)
 
 
-def _folded(
-    windows: Windows, axis: Axis, leading: Sequence[Size], size: Size, trailing: Sequence[Size]
-) -> Windows | None:
+def _folded(windows: Windows, dim: int) -> Windows | None:
     """Fold an axis into rows of `dilation` elements, in which the taps are neighbours.
 
     The pool is then undilated and needs no copy at all. It has one channel, which keeps it
     off the blocked kernel and its two copies.
     """
-    step, stride = axis.dilation, axis.stride
-    amounts = [known(amount) for amount in (size, axis.before, axis.after)]
-    if step > 1 and (stride > 1 or any(amount is None or amount % step for amount in amounts)):
+    axis, sizes = windows.axes[dim - 2], windows.sizes
+    step = axis.dilation
+    amounts = [known(amount) for amount in (sizes[dim], axis.before, axis.after)]
+    if step > 1 and (axis.stride > 1 or any(each is None or each % step for each in amounts)):
         return None
-    rows = Axis(axis.kernel, stride, 1, axis.before // step, axis.after // step)
-    for split in range(len(trailing) + 1):
-        widths = [step, *trailing]
+    rows = Axis(axis.kernel, axis.stride, 1, axis.before // step, axis.after // step)
+    widths: list[Size] = [step, *sizes[dim + 1 :]]
+    for split in range(len(widths)):
         width = widths[split:]
         if all(isinstance(each, int) for each in width) and product(width) in _VECTOR_WIDTHS:
             plane = [product(widths[:split]), product(width)] if split else [product(width)]
-            sizes = [product(leading), 1, size // step, *plane]
-            return Windows(windows.graph, sizes, [rows, *[Axis(1)] * len(plane)])
+            folded = [product(sizes[:dim]), 1, sizes[dim] // step, *plane]
+            return Windows(windows.graph, folded, [rows, *[Axis(1)] * len(plane)])
     return None
 
 
@@ -97,7 +110,9 @@ def _fill(stack: Stack) -> float:
 
 
 def _by_taps(operator: Operator, windows: Windows, x: ir.Value) -> ir.Value:
+    op = windows.graph.op
     if operator.is_max:
-        return pool_by_taps(windows, x, "Max", -math.inf)
-    divisors = operator.divisor(windows).grid(windows, ir.DataType.FLOAT)
-    return windows.graph.op.Div(pool_by_taps(windows, x, "Add", 0), divisors)
+        return pool_by_taps(windows, x, op.Max, -math.inf)
+    assert x.dtype is not None
+    divisors = operator.divisor(windows).grid(windows, x.dtype)
+    return op.Div(pool_by_taps(windows, x, op.Add, 0), divisors)
