@@ -68,10 +68,7 @@ def _has_indices(node: ir.Node) -> bool:
 def _has_scalar_kernel(node: ir.Node, opset: int) -> bool:
     """Tell whether a node is slow unless blocked, and is one that the new forms reproduce."""
     axes = _stated_axes(node)
-    # onnxruntime departs from the standard with SAME pads, so no rewrite could agree with both.
-    if node.attributes.get_string("auto_pad", "NOTSET") not in ("NOTSET", "VALID") or len(axes) > 3:
-        return False
-    if all(axis.kernel == 1 for axis in axes):
+    if len(axes) > 3 or all(axis.kernel == 1 for axis in axes):
         return False
     if _has_indices(node):
         return not node.attributes.get_int("storage_order")
@@ -82,6 +79,21 @@ def _has_scalar_kernel(node: ir.Node, opset: int) -> bool:
     return opset >= _SCALAR_AVERAGE_OPSET and not (tiled and len(axes) < 3)
 
 
+def _stated_windows(node: ir.Node, graph: Graph, x: ir.Value) -> Windows | None:
+    sizes, axes = sizes_of(graph, x, node.op_type), _stated_axes(node)
+    if len(axes) != len(sizes) - 2:
+        return None
+    auto_pad = node.attributes.get_string("auto_pad", "NOTSET")
+    if auto_pad in ("SAME_UPPER", "SAME_LOWER"):
+        # Here onnxruntime departs from the standard, so no rewrite could agree with both.
+        if any(axis.dilation > 1 or axis.stride > axis.kernel for axis in axes):
+            return None
+        axes = [axis.padded_same(size) for axis, size in zip(axes, sizes[2:], strict=True)]
+    if auto_pad == "SAME_LOWER":
+        axes = [replace(axis, before=axis.after, after=axis.before) for axis in axes]
+    return Windows(graph, sizes, axes)
+
+
 def _rewrite(node: ir.Node, graph: Graph) -> None:
     (x,) = node.inputs
     if x is None or x.dtype not in _FLOATS or x.shape is None:
@@ -89,8 +101,8 @@ def _rewrite(node: ir.Node, graph: Graph) -> None:
     # onnxruntime fuses a pool between quantisation nodes into an integer one.
     if (source := x.producer()) and source.op_type == "DequantizeLinear":
         return
-    stated = Windows(graph, sizes_of(graph, x, node.op_type), _stated_axes(node))
-    if len(stated.axes) != len(stated.spatial) or not stated.fit_attributes:
+    stated = _stated_windows(node, graph, x)
+    if stated is None or not stated.fit_attributes:
         return
     windows, operator = stated, Operator("MaxPool")
     if node.attributes.get_int("ceil_mode"):

@@ -114,6 +114,15 @@ def test_ceil_mode(strides):
         assert_same_results(original, model, Draw(0).like(np.empty((2, 3, size, 10), np.float32)))
 
 
+@pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+def test_auto_pad(auto_pad):
+    window = {"kernel_shape": [4, 3], "strides": [1, 2], "auto_pad": auto_pad}
+    original = one_node([None, 3, 50, 60], "AveragePool", **window)
+    model = finalized(original)
+    assert len(operators(model)) > 1
+    assert_same_results(original, model, Draw(0).like(np.empty((2, 3, 50, 60), np.float32)), 1e-6)
+
+
 @pytest.mark.parametrize("channels", [3, 30, 32])
 @pytest.mark.parametrize("rank", [1, 2, 3])
 @pytest.mark.parametrize("outputs", [("y",), ("y", "i")])
@@ -146,7 +155,7 @@ def test_a_pool_in_a_branch_with_no_recorded_shape():
     assert_same_results(original, model, Draw(0).like(np.empty((1, 3, 40, 50), np.float32)))
 
 
-# The peak of a fresh process over three runs, as a multiple of input plus output.
+# The peak of a fresh process over three runs, input included, as a multiple of input plus output.
 MEASURE_MEMORY = """
 import json, re, sys, numpy as np, onnxruntime
 def megabytes(field):
@@ -154,11 +163,13 @@ def megabytes(field):
 x = np.ones(json.loads(sys.argv[2]), np.float32)
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
+# Otherwise the second run gets a second buffer for the same tensors.
+options.enable_mem_pattern = False
 session = onnxruntime.InferenceSession(sys.argv[1], options)
 before = megabytes("VmRSS")
 for _ in range(3):
     results = sum(y.nbytes for y in session.run(None, {"x": x}))
-print((megabytes("VmHWM") - before) * 2**20 / (x.nbytes + results))
+print(((megabytes("VmHWM") - before) * 2**20 + x.nbytes) / (x.nbytes + results))
 """
 
 
@@ -170,6 +181,7 @@ print((megabytes("VmHWM") - before) * 2**20 / (x.nbytes + results))
         ([1, 2, 2_000_000], 3, 1, ("y",)),
         ([1, 2, 2_000_000], 31, 1, ("y",)),
         ([1, 17, 200_000], 3, 4, ("y",)),
+        ([1, 20, 200_000], 3, 4, ("y",)),
         ([1, 3, 1000, 1000], 7, 1, ("y",)),
         ([1, 20, 400, 400], 3, 3, ("y",)),
         ([1, 3, 60, 130, 130], 3, 1, ("y",)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.planes import FLOATS, Planes
-from onnx_ops.builders.pooling.taps import pool_by_taps, slide
+from onnx_ops.builders.pooling.taps import Merge, pool_by_taps, slide
 from onnx_ops.builders.pooling.tensors import cast, outer, pad, reshape
 from onnx_ops.builders.pooling.windows import Windows, place_windows
 from onnx_ops.builders.sizes import Size, maximum, vector
@@ -127,7 +127,7 @@ def window_averages(planes: Planes, windows: Windows, divisor: Divisor) -> ir.Va
     graph, dtype = planes.graph, planes.wide_dtype
     x = cast(graph, planes.x, dtype)
     if dtype == ir.DataType.DOUBLE or (windows.dilated and graph.opset < _DILATED_AVERAGE_OPSET):
-        return graph.op.Div(pool_by_taps(windows, x, graph.op.Add, 0), divisor.grid(windows, dtype))
+        return graph.op.Div(pool_by_taps(windows, x, "Add"), divisor.grid(windows, dtype))
     include_pad = _count_include_pad(windows, divisor)
     if include_pad is not None:
         # One node can take float16 as it is.
@@ -201,6 +201,6 @@ def _spread(
     spaced = [*leading, count * axis.stride, *trailing]
     margins = (axis.span - 1, maximum(size + axis.before - spaced[dim], 0))
     x, _ = pad(graph, reshape(graph, x, spaced), spaced, [margins, *untouched], 0)
-    x = slide(graph, x, dim, Axis(axis.kernel, 1, axis.dilation), graph.op.Add)
+    x = slide(graph, x, dim, Axis(axis.kernel, 1, axis.dilation), Merge(graph.op.Add, False))
     start, end = vector(graph, [axis.before]), vector(graph, [axis.before + size])
     return graph.op.Slice(x, start, end, [dim])

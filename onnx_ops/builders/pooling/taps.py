@@ -3,6 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import onnx_ir as ir
 
@@ -12,12 +14,18 @@ from onnx_ops.builders.sizes import Size, maximum, product, vector
 from onnx_ops.builders.window import Axis
 from onnx_ops.graph import Graph
 
-# Merges the results for two parts of a window, the earlier part first.
-Merge = Callable[[ir.Value, ir.Value], ir.Value]
-
 TO_THE_END = 2**63 - 1
 # A slice for every tap pays up to this kernel size.
 _MOST_PHASED_TAPS = 7
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Combines the results for two parts of a window, the earlier part first."""
+
+    combine: Callable[[ir.Value, ir.Value], ir.Value]
+    # Whether the parts may share taps, as for a maximum.
+    may_overlap: bool
 
 
 def slide(
@@ -33,12 +41,19 @@ def slide(
         return graph.op.Slice(x, [start], [-rest or TO_THE_END], [dim], [stride])
 
     if kernel <= 3:
-        return functools.reduce(merge, map(tap, range(kernel)))
-    # Neighbouring windows share pairs of taps, so a long kernel takes log2(kernel) steps.
-    odd, step = kernel % 2, math.gcd(stride, 2 * dilation)
+        return functools.reduce(merge.combine, map(tap, range(kernel)))
+    # Neighbouring windows share their parts, so a long kernel takes log2(kernel) steps.
+    odd = kernel % 2
+    if odd and merge.may_overlap:
+        # Two halves that share the middle tap. Unlike a last tap, neither waits in memory.
+        apart = kernel // 2 * dilation
+        step = math.gcd(stride, apart)
+        halves = slide(graph, x, dim, Axis(kernel // 2 + 1, step, dilation), merge, spare)
+        return slide(graph, halves, dim, Axis(2, stride // step, apart // step), merge)
+    step = math.gcd(stride, 2 * dilation)
     pairs = slide(graph, x, dim, Axis(2, step, dilation), merge, spare + odd * dilation)
-    merged = slide(graph, pairs, dim, Axis(kernel // 2, stride // step, 2 * dilation // step), merge)
-    return merge(merged, tap(kernel - 1)) if odd else merged
+    y = slide(graph, pairs, dim, Axis(kernel // 2, stride // step, 2 * dilation // step), merge)
+    return merge.combine(y, tap(kernel - 1)) if odd else y
 
 
 def pad_for_taps(
@@ -71,15 +86,17 @@ def slide_last(windows: Windows, x: ir.Value, sizes: Sequence[Size], merge: Merg
         ends = vector(graph, [phase + 1, count + shift])
         return graph.op.Squeeze(graph.op.Slice(phases, [phase, shift], ends, [0, -1]), [0])
 
-    return functools.reduce(merge, map(tap, range(axis.kernel)))
+    return functools.reduce(merge.combine, map(tap, range(axis.kernel)))
 
 
 def _is_phased(axis: Axis) -> bool:
     return axis.stride > 1 and 1 < axis.kernel <= min(_MOST_PHASED_TAPS, 3 * axis.stride)
 
 
-def pool_by_taps(windows: Windows, x: ir.Value, merge: Merge, fill: float) -> ir.Value:
-    """Reduce each window with an operator such as `Max` or `Add`."""
+def pool_by_taps(windows: Windows, x: ir.Value, op_type: Literal["Max", "Add"]) -> ir.Value:
+    """Return each window's maximum or sum."""
+    merge = Merge(functools.partial(windows.graph.standard, op_type), may_overlap=op_type == "Max")
+    fill = -math.inf if op_type == "Max" else 0
     x, padded = pad_for_taps(windows, x, windows.sizes, fill)
     # Outer axes first: their slices are long runs, and leave less for the last axis.
     for dim, axis in enumerate(windows.axes[:-1], start=2):

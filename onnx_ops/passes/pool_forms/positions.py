@@ -31,9 +31,9 @@ def pool_with_positions(windows: Windows, x: ir.Value) -> tuple[ir.Value, ir.Val
 
     # onnxruntime schedules a node's latest input first. With the positions' nodes last, it
     # finishes one axis before it starts the next, and frees that axis's slices.
-    values = _merge_in_order(windows, x, windows.sizes, -math.inf, merge_values)
+    values = _merge_in_order(windows, x, windows.sizes, -math.inf, Merge(merge_values, True))
     grid = position_grid(windows, _INT32)
-    positions = _merge_in_order(windows, grid, windows.spatial, 0, merge_positions)
+    positions = _merge_in_order(windows, grid, windows.spatial, 0, Merge(merge_positions, True))
     if any(axis.before for axis in windows.axes):
         # In a window of -inf, nothing beats the padding.
         positions = op.Max(op.Cast(windows.first_positions(), to=_INT32), positions)

@@ -16,6 +16,7 @@ from onnx_ops.passes.pool_forms.thinning import thin
 
 # The height that a choice of form assumes, where it varies between runs.
 _TYPICAL_HEIGHT = 256
+_MOST_MEMORY = 3.7
 # Rows that onnxruntime's unblocked vector kernel takes.
 _VECTOR_WIDTHS = range(4, 2000)
 
@@ -60,7 +61,7 @@ def _pool_plane(operator: Operator, windows: Windows, x: ir.Value, is_output: bo
     if _fill(stack) < 0.8 and windows_high >= 1.5:
         # onnxruntime gives each block to one thread.
         return by_strips(stack, x, blocks=2 if windows_high >= 6 else 1)
-    if _fill(stack) > 0.5:
+    if _can_fill_up(stack):
         return by_planes(stack, x, windows.counts[-2:], is_output)
     return _by_taps(operator, windows, x)
 
@@ -76,7 +77,7 @@ def _pool_axis(operator: Operator, windows: Windows, x: ir.Value, is_output: boo
         stack = Stack(graph, operator, leading, [1, sizes[dim]], [Axis(1), axis])
     else:
         stack = Stack(graph, operator, leading, [sizes[dim], product(trailing)], [axis, Axis(1)])
-    if _fill(stack) > 0.5:
+    if _can_fill_up(stack):
         return by_planes(stack, x, results, is_output)
     return _by_taps(operator, windows, x)
 
@@ -109,10 +110,16 @@ def _fill(stack: Stack) -> float:
     return planes / (math.ceil(planes / BLOCK) * BLOCK)
 
 
+def _can_fill_up(stack: Stack) -> bool:
+    """Tell whether repeating a plane to fill the last block wastes little time and memory."""
+    # The input and two padded copies of it, against input plus output.
+    memory = (1 + 2 / _fill(stack)) / (1 + 1 / math.prod(axis.stride for axis in stack.axes))
+    return _fill(stack) >= 0.5 and memory <= _MOST_MEMORY
+
+
 def _by_taps(operator: Operator, windows: Windows, x: ir.Value) -> ir.Value:
-    op = windows.graph.op
     if operator.is_max:
-        return pool_by_taps(windows, x, op.Max, -math.inf)
+        return pool_by_taps(windows, x, "Max")
     assert x.dtype is not None
     divisors = operator.divisor(windows).grid(windows, x.dtype)
-    return op.Div(pool_by_taps(windows, x, op.Add, 0), divisors)
+    return windows.graph.op.Div(pool_by_taps(windows, x, "Add"), divisors)
