@@ -19,7 +19,7 @@ from onnx_ops.passes.replace import replace_node
 from onnx_ops.targets import OPSETS
 
 # Below this many taps in all, one node is done before several have started.
-LEAST_WORK = 20_000
+LEAST_WORK = 50_000
 # From this opset on, onnxruntime has a scalar kernel for averages that are not blocked.
 _SCALAR_AVERAGE_OPSET = 19
 # Before this opset, shape inference counts a last window that the kernel drops in ceil mode.
@@ -38,7 +38,7 @@ def speed_up_pooling(model: ir.Model) -> None:
     # The new forms read sizes, and onnxruntime would fold those to the wrongly inferred ones.
     if opset not in OPSETS or (opset < _CEIL_MODE_OPSET and any(map(_misleads_inference, pools))):
         return
-    candidates = [node for node in pools if _has_scalar_kernel(node, opset)]
+    candidates = [node for node in pools if _is_slow_unless_blocked(node, opset)]
     if any(x is not None and x.shape is None for node in candidates for x in node.inputs):
         common.ShapeInferencePass(check_type=False, strict_mode=False)(model)
     for node in candidates:
@@ -65,18 +65,34 @@ def _has_indices(node: ir.Node) -> bool:
     return any(value.uses() or value.is_graph_output() for value in node.outputs[1:])
 
 
-def _has_scalar_kernel(node: ir.Node, opset: int) -> bool:
-    """Tell whether a node is slow unless blocked, and is one that the new forms reproduce."""
+def _is_slow_unless_blocked(node: ir.Node, opset: int) -> bool:
+    """Tell from its attributes whether a node can gain from a new form."""
     axes = _stated_axes(node)
     if len(axes) > 3 or all(axis.kernel == 1 for axis in axes):
         return False
+    # The new forms copy every element, and one node reads only those in a window.
+    reads_per_element = math.prod(axis.kernel / axis.stride for axis in axes)
+    if reads_per_element < (1 if _has_indices(node) else 0.4):
+        return False
     if _has_indices(node):
-        return not node.attributes.get_int("storage_order")
+        return not node.attributes.get_int("storage_order") and _slices_beat_branches(axes)
     if node.op_type == "MaxPool":
         return any(axis.dilation > 1 for axis in axes)
     # Small tiles are read once, and the scalar kernel keeps up with the frameworks there.
     tiled = all(axis.span == axis.kernel <= min(axis.stride, 3) for axis in axes)
     return opset >= _SCALAR_AVERAGE_OPSET and not (tiled and len(axes) < 3)
+
+
+def _slices_beat_branches(axes: list[Axis]) -> bool:
+    """In a long window a new maximum is rare, so the one node's branches predict well.
+
+    Slices then win only by sharing work between windows, which strides take away.
+    """
+    last = axes[-1]
+    taps = math.prod(axis.kernel for axis in axes)
+    if taps == last.kernel:
+        return taps <= 3 or last.dilation % last.stride == 0
+    return taps <= 9 or last.stride <= 2
 
 
 def _stated_windows(node: ir.Node, graph: Graph, x: ir.Value) -> Windows | None:

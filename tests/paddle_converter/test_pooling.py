@@ -45,7 +45,9 @@ def test_dilated_max_pooling_equals_torch(dilations, mask, tmp_path):
 def test_dilated_sums(function, scale, tmp_path):
     x = floats(1, 2, 7, 8)
     sums = x[..., :-2, :-3] + x[..., 2:, :-3] + x[..., :-2, 3:] + x[..., 2:, 3:]
-    assert_same(run_onnx(convert_with(function, x, tmp_path, dilations=[2, 3]), [x]), [sums * scale])
+    assert_same(
+        run_onnx(convert_with(function, x, tmp_path, dilations=[2, 3]), [x]), [sums * scale]
+    )
 
 
 @pytest.mark.parametrize(

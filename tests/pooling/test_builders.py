@@ -38,7 +38,9 @@ def test_the_ordinary_case_is_one_node(build, operator, shape, dtype):
 @pytest.mark.parametrize("rank", [1, 2, 3])
 def test_dilation_is_one_node_for_other_targets(rank, target):
     shape = [None] * (rank + 2)
-    assert operators(lambda g, x: max_pool(g, x, 3, dilation=2), shape, target=target) == ["MaxPool"]
+    assert operators(lambda g, x: max_pool(g, x, 3, dilation=2), shape, target=target) == [
+        "MaxPool"
+    ]
 
 
 def test_outputs_keep_the_names_of_batch_and_channels():

@@ -54,7 +54,10 @@ def test_sweep_gives_the_results_of_one_node(seed, rewrite_small_pools):
     draw, rewritten = Draw(seed), 0
     for _ in range(25):
         rank = draw.one_of(1, 2, 2, 3)
-        kernel, dilation = draw.ints(rank, 1, 7 - rank), draw.one_of([2] * rank, draw.ints(rank, 1, 4))
+        kernel, dilation = (
+            draw.ints(rank, 1, 7 - rank),
+            draw.one_of([2] * rank, draw.ints(rank, 1, 4)),
+        )
         spans = np.multiply(kernel, dilation)
         sizes = spans + draw.ints(rank, 0, {1: [99], 2: [150, 9], 3: [9, 30, 9]}[rank])
         shape = [draw.one_of(1, 2), draw.one_of(1, 3, 8, 12, 20, 30, 32), *sizes.tolist()]
@@ -73,7 +76,7 @@ def test_sweep_gives_the_results_of_one_node(seed, rewrite_small_pools):
         x = draw.rng.integers(-40, 9, shape).astype(np.float32)
         assert_same_results(original, model, x, tolerance=1e-5 * ("operator" in kind))
         assert finalized(model) == model
-    assert rewritten > 15
+    assert rewritten > 12
 
 
 @pytest.mark.parametrize(
@@ -85,6 +88,7 @@ def test_sweep_gives_the_results_of_one_node(seed, rewrite_small_pools):
         one_node([None] * 5, kernel_shape=[3, 3, 3]),
         one_node([None] * 3, kernel_shape=[3]),
         one_node([1, 3, 12, 12], **DILATED),
+        one_node([None] * 4, **DILATED, strides=[8, 8]),
     ],
 )
 def test_a_fast_node_stays(model):
@@ -98,7 +102,7 @@ def test_a_fast_node_stays(model):
         {"outputs": ("y", "i"), "storage_order": 1},
         {"dtype": np.uint8},
         # Shape inference and the kernel disagree about this one's size.
-        {"ceil_mode": 1, "strides": [6, 6]},
+        {"ceil_mode": 1, "strides": [4, 4], "pads": [2] * 4},
     ],
 )
 def test_a_node_that_no_form_reproduces_stays(options):
@@ -107,7 +111,9 @@ def test_a_node_that_no_form_reproduces_stays(options):
 
 @pytest.mark.parametrize("strides", [[2, 2], [3, 3]])
 def test_ceil_mode(strides):
-    original = one_node([None, 3, None, None], **DILATED, ceil_mode=1, strides=strides, pads=[1] * 4)
+    original = one_node(
+        [None, 3, None, None], **DILATED, ceil_mode=1, strides=strides, pads=[1] * 4
+    )
     model = finalized(original)
     assert len(operators(model)) > 1
     for size in range(9, 13):
@@ -140,7 +146,9 @@ def test_a_pool_in_a_branch_with_no_recorded_shape():
 
     nodes = [
         helper.make_node("Neg", ["x"], ["negated"]),
-        helper.make_node("Constant", [], ["yes"], value=onnx.numpy_helper.from_array(np.array(True))),
+        helper.make_node(
+            "Constant", [], ["yes"], value=onnx.numpy_helper.from_array(np.array(True))
+        ),
         helper.make_node(
             "If",
             ["yes"],

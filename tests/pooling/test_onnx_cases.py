@@ -57,7 +57,9 @@ def as_trial(case):
         return Trial(onnx_ops.avg_pool, inputs, arguments, expected)
     if attributes.get("storage_order"):
         expected[1] = np.ravel_multi_index(np.unravel_index(expected[1], sizes, order="F"), sizes)
-    return Trial(onnx_ops.max_pool, inputs, arguments | {"return_mask": len(expected) > 1}, expected)
+    return Trial(
+        onnx_ops.max_pool, inputs, arguments | {"return_mask": len(expected) > 1}, expected
+    )
 
 
 def test_the_cases_are_found():

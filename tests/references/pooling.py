@@ -12,7 +12,9 @@ def windows(sizes, kernel, stride, pads, dilation):
             [i for i in range(start, start + d * (k - 1) + 1, d) if 0 <= i < size]
             for start in range(-before, size + after - d * (k - 1), s)
         ]
-        for size, k, s, (before, after), d in zip(sizes, kernel, stride, pads, dilation, strict=True)
+        for size, k, s, (before, after), d in zip(
+            sizes, kernel, stride, pads, dilation, strict=True
+        )
     ]
     shape = tuple(map(len, per_axis))
     members = (list(itertools.product(*each)) for each in itertools.product(*per_axis))

@@ -81,16 +81,21 @@ def slide_last(windows: Windows, x: ir.Value, sizes: Sequence[Size], merge: Merg
     phases = graph.op.Flatten(graph.op.Transpose(columns, perm=[1, 0]), axis=0)
     phases = reshape(graph, phases, [axis.stride, *sizes[:-1], sizes[-1] // axis.stride])
 
-    def tap(index: int) -> ir.Value:
-        shift, phase = divmod(index * axis.dilation, axis.stride)
-        ends = vector(graph, [phase + 1, count + shift])
+    def tap(offset: int, length: Size = count) -> ir.Value:
+        shift, phase = divmod(offset, axis.stride)
+        ends = vector(graph, [phase + 1, length + shift])
         return graph.op.Squeeze(graph.op.Slice(phases, [phase, shift], ends, [0, -1]), [0])
 
-    return functools.reduce(merge.combine, map(tap, range(axis.kernel)))
+    if axis.dilation % axis.stride == 0 and axis.kernel > 3:
+        # Every tap is in the first phase.
+        dense = Axis(axis.kernel, 1, axis.dilation // axis.stride)
+        return slide(graph, tap(0, count + (dense.span - 1)), -1, dense, merge)
+    return functools.reduce(merge.combine, map(tap, range(0, axis.span, axis.dilation)))
 
 
 def _is_phased(axis: Axis) -> bool:
-    return axis.stride > 1 and 1 < axis.kernel <= min(_MOST_PHASED_TAPS, 3 * axis.stride)
+    few_taps = axis.kernel <= min(_MOST_PHASED_TAPS, 3 * axis.stride)
+    return axis.stride > 1 and axis.kernel > 1 and (few_taps or axis.dilation % axis.stride == 0)
 
 
 def pool_by_taps(windows: Windows, x: ir.Value, op_type: Literal["Max", "Add"]) -> ir.Value:
