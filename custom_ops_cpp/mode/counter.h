@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/context.h"
+#include "mode/shortcuts.h"
 #include "mode/tally.h"
 
 namespace onnx_ops::mode {
@@ -29,11 +30,8 @@ class Counter {
     for (int round = 1; keys.count >= std::max<int64_t>(best.count, 1); ++round) {
       budget -= keys.count;
       if (budget < 0) return improve_by_sorting(best, keys);
-      if (const auto key = likely_majority(keys)) {
-        best.consider({*key, count_of(*key, keys)});
-        if (2 * best.count > keys.count && best.key == *key) break;
-      }
       const Range<Key> range = range_of(keys);
+      if (!is_tiny(range) && settled_by_common_keys(keys, best)) break;
       if (range.span() < static_cast<uint64_t>(std::min(slots_, 8 * keys.count + 256))) {
         std::fill_n(counts_.get(), range.span() + 1, 0);
         count_directly(keys, range, counts_.get());
@@ -52,6 +50,13 @@ class Counter {
   }
 
  private:
+  static bool settled_by_common_keys(KeySpan<Key> keys, Winner<Key>& best) {
+    const CommonKeys common(keys);
+    std::array<int64_t, CommonKeys<Key>::kMost> counts;
+    for (int i = 0; i < common.size; ++i) counts[i] = count_of(common.keys[i], keys);
+    return common.settle(counts.data(), keys.count, best);
+  }
+
   Winner<Key> improve_by_sorting(Winner<Key> best, KeySpan<Key> keys) const {
     Key *run = room(), *end = run + keys.count;
     std::memmove(run, keys.data, keys.count * sizeof(Key));

@@ -27,8 +27,8 @@ class ModeKernel final : public Kernel {
     const Plan plan = make_plan(attributes_, context);
     if (plan.layout.rows() == 0) return;
     dispatch(context.isa(), [&]<Isa isa>() {
-      sorting_pays(plan, isa) ? sort_short_rows<isa>(plan, context)
-                              : count_long_rows<isa>(plan, context);
+      const bool sort = sorting_pays(plan, isa) && !rows_look_simple<isa>(plan);
+      sort ? sort_short_rows<isa>(plan, context) : count_long_rows<isa>(plan, context);
     });
   }
 

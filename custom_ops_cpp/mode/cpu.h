@@ -17,4 +17,8 @@ void sort_short_rows(const Plan& plan, Context& context);
 template <Isa>
 void count_long_rows(const Plan& plan, Context& context);
 
+// Whether a sample of the rows can be counted with no table, which beats sorting them.
+template <Isa>
+bool rows_look_simple(const Plan& plan);
+
 }  // namespace onnx_ops::mode

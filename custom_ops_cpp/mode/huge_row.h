@@ -22,12 +22,12 @@ class HugeRow {
         length_(length),
         read_(read),
         context_(context),
-        chunk_(std::clamp<int64_t>(length / 256, 1 << 16, 1 << 24)),
+        chunk_(std::clamp<int64_t>(length / 256, kShortestChunk, 1 << 24)),
         left_(context.scratch<Key>(length)),
         left_counts_(ceil_div(length, chunk_)) {}
 
   Winner<Key> find() {
-    const bool counted = count_common_keys();
+    const bool counted = count_sampled_keys();
     const int64_t left =
         counted ? std::accumulate(left_counts_.begin(), left_counts_.end(), int64_t{0}) : length_;
     if (left >= std::max<int64_t>(best_.count, 1)) count_in_buckets(counted, left);
@@ -35,6 +35,8 @@ class HugeRow {
   }
 
  private:
+  // Not a power of two, or buckets of equal size would compete for the same cache sets.
+  static constexpr int64_t kShortestChunk = 60'000;
   static constexpr int64_t kSampleRun = 16, kLargestSample = 1 << 14;
   static constexpr int64_t kBucketSize = 1 << 13, kMaxBuckets = 1 << 14;
 
@@ -43,7 +45,7 @@ class HugeRow {
   Key* left_in(int64_t chunk) const { return left_.get() + chunk * chunk_; }
 
   // Returns false, having counted nothing, if no table would take much of the row.
-  bool count_common_keys() {
+  bool count_sampled_keys() {
     const int64_t runs = std::min(kLargestSample, length_ / 64) / kSampleRun;
     const auto room = context_.scratch<Key>(2 * runs * kSampleRun);
     for (int64_t run = 0; run < runs; ++run) {
@@ -54,21 +56,22 @@ class HugeRow {
     Key* spare = &room[runs * kSampleRun];
     const KeySpan<Key> sample = read_(room.get(), runs * kSampleRun, spare);
     if (sample.count == 0) return false;
-    if (const auto key = likely_majority(sample); key && wins_outright(*key)) return true;
     const Range<Key> range = range_of(sample);
+    if (!is_tiny(range) && settled_by(CommonKeys(sample))) return true;
     if (range.span() >= kMaxSlots) return count_by_hash(sample);
     count_by_offset(range);
     return true;
   }
 
-  bool wins_outright(Key key) {
-    const auto totals = tally(2, [key](KeySpan<Key> keys, int32_t* counts, Key*) {
-      counts[0] += static_cast<int32_t>(count_of(key, keys));
-      counts[1] += static_cast<int32_t>(keys.count);
+  bool settled_by(const CommonKeys<Key>& common) {
+    if (common.size == 0) return false;
+    // The slot after the keys' counts all that are not NaN.
+    const auto totals = tally(common.size + 1, [&](KeySpan<Key> keys, int32_t* counts, Key*) {
+      for (const Key key : common) *counts++ += static_cast<int32_t>(count_of(key, keys));
+      *counts += static_cast<int32_t>(keys.count);
       return 0;
     });
-    best_.consider({key, totals[0]});
-    return 2 * totals[0] > totals[1];
+    return common.settle(totals.get(), totals[common.size], best_);
   }
 
   void count_by_offset(Range<Key> window) {

@@ -2,12 +2,21 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include "mode/vectors.h"
 
 namespace onnx_ops::mode {
 namespace {
+
+template <class Key>
+struct Winner {
+  Key key = kHighest<Key>;
+  int64_t count = 0;
+
+  void consider(Winner other) {
+    if (beats(other.count, other.key, count, key)) *this = other;
+  }
+};
 
 template <class Key>
 struct KeySpan {
@@ -31,7 +40,11 @@ KeySpan<Key> read_keys(const Key* elements, int64_t count, Key* room) {
   int64_t i = 0;
   for (; i + kLanes<Key> <= count; i += kLanes<Key>) {
     const Batch<Key> keys = keys_of<Format>(Batch<Key>::load_unaligned(elements + i));
-    if (Format::kIsFloat && any(keys == kHighest<Key>)) [[unlikely]] {
+    if constexpr (Format::kIsFloat && kIsa == Isa::kAvx512 && sizeof(Key) >= 4) {
+      const auto numbers = keys != kHighest<Key>;
+      compress(keys, numbers).store_unaligned(room + kept);
+      kept += std::popcount(numbers.mask());
+    } else if (Format::kIsFloat && any(keys == kHighest<Key>)) [[unlikely]] {
       read_singly(i, i + kLanes<Key>);
     } else {
       keys.store_unaligned(room + kept);
@@ -81,28 +94,11 @@ Range<Key> range_of(KeySpan<Key> keys) {
 template <class Key>
 int64_t count_of(Key key, KeySpan<Key> keys) {
   int64_t count = 0, i = 0;
+#pragma GCC unroll 4
   for (; i + kLanes<Key> <= keys.count; i += kLanes<Key>) {
     count += std::popcount((keys.vector_at(i) == key).mask());
   }
   return count + std::count(keys.data + i, keys.data + keys.count, key);
-}
-
-// A key that seems to fill over half of the span, by a vote among a few. Such a key is the worst
-// case for a table, where each increment would wait for the last, and the best for `count_of`.
-template <class Key>
-std::optional<Key> likely_majority(KeySpan<Key> keys) {
-  constexpr int64_t kVoters = 16;
-  if (keys.count < 16 * kVoters) return std::nullopt;
-  // An odd step does not fall in with channels or image widths.
-  const int64_t step = (keys.count / kVoters - 1) | 1;
-  Key leader = 0;
-  int lead = 0;
-  for (int64_t i = 0; i < kVoters; ++i) {
-    const Key vote = keys.data[i * step];
-    leader = lead == 0 ? vote : leader;
-    lead += 2 * (vote == leader) - 1;
-  }
-  return lead >= kVoters / 4 ? std::optional(leader) : std::nullopt;
 }
 
 }  // namespace

@@ -60,7 +60,10 @@ void count_rows(const Plan& plan, Context& context) {
   };
   if (length > kLongestCachedRow) {
     for (int64_t row = 0; row < plan.layout.rows(); ++row) {
-      store(row, HugeRow<Key>(x + row * length, length, read_keys<Format>, context).find());
+      const Key* elements = x + row * length;
+      const auto sorted = mode_if_sorted<Format>(KeySpan{elements, length});
+      store(row,
+            sorted ? *sorted : HugeRow<Key>(elements, length, read_keys<Format>, context).find());
     }
     return;
   }
@@ -68,12 +71,31 @@ void count_rows(const Plan& plan, Context& context) {
   context.parallel_ranges(plan.layout.rows(), grain, [&](int64_t begin, int64_t end) {
     const Counter<Key> counter(length, context);
     for (int64_t row = begin; row < end; ++row) {
-      store(row, counter.improve({}, read_keys<Format>(x + row * length, length, counter.room())));
+      const Key* elements = x + row * length;
+      const auto sorted = mode_if_sorted<Format>(KeySpan{elements, length});
+      store(row, sorted ? *sorted
+                        : counter.improve({}, read_keys<Format>(elements, length, counter.room())));
     }
   });
 }
 
 }  // namespace
+
+template <>
+bool rows_look_simple<kIsa>(const Plan& plan) {
+  const int64_t length = plan.layout.length;
+  if (plan.layout.inner > 1 || length < kShortestPolledRow) return false;
+  bool simple = true;
+  with_format(plan.type, [&]<class Format>(Format) {
+    // Away from the ends, which are often padding.
+    for (const int64_t row : {plan.layout.outer / 3, plan.layout.outer * 2 / 3}) {
+      const KeySpan elements{static_cast<const typename Format::Key*>(plan.x) + row * length,
+                             length};
+      simple = simple && (CommonKeys(elements).size > 0 || mode_if_sorted<Format>(elements));
+    }
+  });
+  return simple;
+}
 
 template <>
 void count_long_rows<kIsa>(const Plan& plan, Context& context) {

@@ -16,16 +16,6 @@ constexpr int64_t kMaxHashSlots = 1 << 16;
 // Keys are prepared this many at a time, in the first-level cache.
 constexpr int64_t kBatchOfKeys = 2048;
 
-template <class Key>
-struct Winner {
-  Key key = kHighest<Key>;
-  int64_t count = 0;
-
-  void consider(Winner other) {
-    if (beats(other.count, other.key, count, key)) *this = other;
-  }
-};
-
 // Adds keys to counts[key - range.low], by comparing them all with each value of the range.
 template <class Key>
 void count_by_comparing(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
@@ -49,10 +39,15 @@ void count_by_comparing(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
   }
 }
 
+template <class Key>
+bool is_tiny(Range<Key> range) {
+  return range.span() < kLanes<int8_t> / 2;
+}
+
 // Adds keys, all within `range`, to counts[key - range.low].
 template <class Key>
 void count_directly(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
-  if (range.span() < kLanes<int8_t> / 2) return count_by_comparing(keys, range, counts);
+  if (is_tiny(range)) return count_by_comparing(keys, range, counts);
 #pragma GCC unroll 4
   for (int64_t i = 0; i < keys.count; ++i) ++counts[range.offset_of(keys.data[i])];
 }

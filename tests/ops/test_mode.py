@@ -67,6 +67,10 @@ def few_far_apart(rng, shape, dtype):
     return rng.choice(any_bits(rng, [300], dtype), shape)
 
 
+def ascending(make):
+    return lambda rng, shape, dtype: np.sort(make(rng, shape, dtype), min(1, len(shape) - 1))
+
+
 DISTRIBUTIONS = [
     any_bits,
     extremes,
@@ -76,6 +80,9 @@ DISTRIBUTIONS = [
     mostly(between(0, 1), any_bits, 0.7),
     mostly(between(0, 50), any_bits, 0.9999),
     mostly(few_far_apart, any_bits, 0.5),
+    mostly(extremes, any_bits, 0.9),
+    ascending(few_far_apart),
+    ascending(between(-30_000, 30_000)),
 ]
 
 
@@ -140,6 +147,15 @@ def test_a_count_can_reach_the_length(backend, length, dtype, fill):
 @pytest.mark.parametrize("edge", [2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**32])
 def test_int64_at_the_edge_of_32_bits(backend, edge):
     check(backend, np.random.default_rng(3).choice([edge, 0, -1], (64, 5)))
+
+
+@pytest.mark.parametrize("length", [6400, 262_144])
+def test_common_keys_that_do_not_win(backend, length):
+    """The places that a sample might look at hold one value, and the rest another."""
+    for step in (length // 64 - 1, 1024):
+        x = np.full(length, 7e9, np.float32)
+        x[np.arange(length) % step < 16] = -1
+        check(backend, x)
 
 
 def test_a_mode_that_the_sample_misses(backend):
