@@ -60,7 +60,10 @@ def convert_to_ir(
         raise UnsupportedOpsError(translation.refusals)
     if not translation.outputs:
         raise ConversionError(f"{saved.path}: the model has no outputs")
-    return finalize(translation.graph.to_model(translation.outputs), target)
+    try:
+        return finalize(translation.graph.to_model(translation.outputs), target)
+    except ValueError as error:
+        raise ConversionError(f"{saved.path}: {error}") from error
 
 
 def describe(path: str | os.PathLike[str]) -> Description:

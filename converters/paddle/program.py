@@ -92,7 +92,14 @@ def read_program(path: Path) -> Block:
         (block,) = _blocks(document["program"], set(), 0)
     except KeyError as error:
         raise ConversionError(f"{path}: damaged model: {error} is missing") from None
-    except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        IndexError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise ConversionError(f"{path}: damaged model: {error}") from None
     return block
 
@@ -152,7 +159,7 @@ def _value_type(entry: Any) -> ValueType:
 
 def _element_type_and_shape(fields: Any) -> tuple[ir.DataType | None, tuple[int | None, ...]]:
     sizes = [_expect(size, int) for size in fields[1]]
-    if len(sizes) > MAX_RANK or any(size >= 2**63 for size in sizes):
+    if len(sizes) > MAX_RANK:
         raise ValueError(f"no tensor can have the shape {sizes[: MAX_RANK + 1]}")
     return _ELEMENT_TYPES.get(_tag(fields[0])), tuple(None if n < 0 else n for n in sizes)
 
@@ -170,8 +177,17 @@ def _attribute(entry: Any) -> Any:
             return complex(*entry["D"])
         case "a_pointer":
             return None
-        case "a_str":
+        case "a_str" | "a_dtype":
             return _expect(entry["D"], str)
+        case "a_bool":
+            return _expect(entry["D"], bool)
+        case "a_i32" | "a_i64":
+            return _expect(entry["D"], int)
+        case "a_intarray":
+            return [_expect(number, int) for number in entry["D"]]
+        case "a_f32" | "a_f64":
+            # Other JSON writers spell 1.0 as 1.
+            return float(entry["D"]) if type(entry["D"]) is int else _expect(entry["D"], float)
     return entry["D"]
 
 
@@ -182,6 +198,8 @@ def _tag(entry: Any) -> str:
 def _expect(value: Any, kind: type) -> Any:
     if type(value) is not kind:
         raise ValueError(f"found {value!r:.40} where {kind.__name__} was expected")
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise ValueError(f"{value!r:.40} does not fit in 64 bits")
     if isinstance(value, str):
         value.encode()  # JSON can spell half a surrogate pair, which no ONNX name can hold.
     return value

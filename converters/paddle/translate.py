@@ -21,7 +21,7 @@ from onnx_ops.graph import Graph
 # Paddle declares other types for the outputs of these ops than it computes.
 _MISDECLARED = {"bincount", "generate_proposals", "indices_sp", "unique", "unique_consecutive"}
 # What a mapper raises on attributes or inputs of a kind that Paddle never saves.
-_MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError)
+_MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError, ir.serde.SerdeError)
 # Stands for the result of a refused op, when nothing can be made to look like it.
 _MISSING = object()
 
@@ -98,6 +98,8 @@ class Translation:
         if convert is None:
             self.refusals[operation.name] = "no mapper is registered for it"
             op.refuse(self.refusals[operation.name])
+        if any(value is _MISSING for value in self._read(operation)):
+            op.refuse("it reads the result of a refused op")
         if any(number in self._parameter_ids for number, _ in operation.outputs):
             op.refuse("it overwrites a parameter, so that each run would depend on the last")
         result = convert(graph, op)

@@ -99,12 +99,21 @@ def test_resaved_text_converts_the_same(model, encoding):
         (lambda text: text.replace(b'"I":', b'"J":'), "'I' is missing"),
         (lambda text: text.replace(b'{"%":1}', b'{"%":999}'), "reads value 999"),
         (lambda text: text.replace(b'"%":2,', b'"%":1,'), "defined twice"),
+        (lambda text: text.replace(b'i32","D":1}', b'i32","D":%d}' % 2**64), "64 bits"),
+        (lambda text: text.replace(b'i32","D":1}', b'i32","D":"1"}'), "where int was expected"),
         (lambda text: text.replace(b'"x0"', b'"\\ud800"'), "surrogates"),
     ],
 )
 def test_damaged_program(model, damage, cause):
     model.write_bytes(damage(model.read_bytes()))
     assert_refused(model, model, cause)
+
+
+def test_whole_floats_may_be_spelt_as_integers(model):
+    expected, text = from_paddle(model), model.read_text()
+    assert '"D":2.0}' in text
+    model.write_text(text.replace('"D":2.0}', '"D":2}'))
+    assert from_paddle(model) == expected
 
 
 def test_control_flow_nested_too_deeply(model):
