@@ -120,7 +120,7 @@ class Case:
 
 
 def seeded(layer):
-    """Give a layer's biases, norm weights and running statistics values that a mix-up would show."""
+    """Give every weight, bias and running statistic values that a mix-up would show."""
     rng = np.random.default_rng(0)
     for name, tensor in layer.state_dict().items():
         if tensor.ndim == 1:

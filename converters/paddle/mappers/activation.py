@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import onnx_ir as ir
 
@@ -30,7 +31,7 @@ _NATIVE: dict[str, tuple[str, dict[str, str]]] = {
 
 
 def _native(op_type: str, names: dict[str, str], graph: Graph, op: Op) -> ir.Value:
-    attributes = {ours: float(op.attr(theirs)) for ours, theirs in names.items()}
+    attributes: dict[str, Any] = {ours: float(op.attr(theirs)) for ours, theirs in names.items()}
     return graph.standard(op_type, op.input(0), **attributes)
 
 

@@ -151,7 +151,7 @@ def scatter_nd_add(graph: Graph, op: Op) -> ir.Value:
 @mapper("index_put")
 def index_put(graph: Graph, op: Op) -> ir.Value:
     x, indices, updates = op.inputs()
-    coordinates = []
+    coordinates: list[ir.Value] = []
     for index in indices:
         is_mask = index.dtype == ir.DataType.BOOL
         coordinates += _columns(graph, _true_positions(graph, index)) if is_mask else [index]

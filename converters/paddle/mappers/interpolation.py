@@ -87,9 +87,9 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
     pixel at some sizes. So it serves powers of two, and the rest gather by Paddle's arithmetic.
     """
     before = graph.op.Shape(x, start=2)
-    factors, old, new = constant_of(scales), constant_of(before), constant_of(sizes)
-    if old is not None and new is not None:
-        factors = new / old
+    factors, known_old, known_new = constant_of(scales), constant_of(before), constant_of(sizes)
+    if known_old is not None and known_new is not None:
+        factors = known_new / known_old
     if factors is not None and not corners and (np.frexp(factors)[0] == 0.5).all():
         return graph.op.Resize(
             x,

@@ -28,8 +28,8 @@ def slice_axes(graph: Graph, op: Op) -> ir.Value:
     axes = [axis_of(x, axis) for axis in op.attr("axes")]
     dropped = sorted((axis_of(x, axis) for axis in op.attr("decrease_axis")), reverse=True)
     if kept := [position for position, axis in enumerate(axes) if axis not in dropped]:
-        bounds = [graph.op.Gather(b, kept) if dropped else b for b in (starts, ends)]
-        x = _slice(graph, x, *bounds, [axes[position] for position in kept])
+        first, last = (graph.op.Gather(b, kept) if dropped else b for b in (starts, ends))
+        x = _slice(graph, x, first, last, [axes[position] for position in kept])
     for axis in dropped:
         x = graph.op.Gather(x, graph.op.Gather(starts, axes.index(axis)), axis=axis)
     return x
