@@ -188,6 +188,6 @@ def _reconcile(value: Any, declared: ValueType, op: Op) -> None:
 def _stand_in(declared: ValueType) -> Any:
     if declared.kind == "list":
         return [_stand_in(item) for item in declared.items]
-    if declared.kind != "dense" or declared.dtype in (None, *PART_TYPES):
+    if declared.kind != "dense" or declared.dtype is None or declared.dtype in PART_TYPES:
         return _MISSING
     return ir.Value(type=ir.TensorType(declared.dtype), shape=ir.Shape(declared.shape))
