@@ -10,6 +10,7 @@ import onnx_ir as ir
 import pytest
 from onnx import helper
 
+from onnx_ops.converters import from_onnx
 from onnx_ops.passes.pipeline import finalize
 from tests.pooling.trials import Draw, run
 
@@ -137,6 +138,15 @@ def test_an_empty_batch(outputs, rank, channels):
     original = one_node([None, channels, *[None] * rank], outputs=outputs, **window)
     x = np.empty((0, channels, *[8] * rank), np.float32)
     assert_same_results(original, finalized(original), x)
+
+
+def test_an_old_file_through_from_onnx():
+    original = one_node([None, 3, None, None], **DILATED)
+    original.opset_import[0].version, original.ir_version = 11, 6
+    model = from_onnx(original)
+    assert "Gather" in operators(model)
+    assert from_onnx(model) == model
+    assert_same_results(original, model, Draw(0).like(np.empty((1, 3, 40, 50), np.float32)))
 
 
 def test_a_pool_in_a_branch_with_no_recorded_shape():

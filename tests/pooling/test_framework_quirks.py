@@ -109,6 +109,17 @@ def test_a_window_of_minus_infinity(convention, mask, target):
     assert actual.tolist() == [[mask] * 2]
 
 
+@pytest.mark.parametrize(
+    ("convention", "gradient"), [("paddle", [0, 0, 0, 7]), ("torch", [5, 0, 0, 7])]
+)
+def test_the_gradient_of_minus_infinity(convention, gradient):
+    def build(graph, x, out_grad):
+        return onnx_ops.max_pool_backward(graph, x, out_grad, 2, convention=convention)
+
+    inputs = np.float32([[[-np.inf] * 3 + [1]]]), np.float32([[[5, 7]]])
+    assert run(model_of(build, *inputs), feeds_of(*inputs))[0].tolist() == [[gradient]]
+
+
 @pytest.mark.parametrize("target", ["cpu", "standard"])
 def test_nan_stays_in_its_windows_and_indices_stay_in_the_plane(target):
     x = np.float32([[[np.nan, np.nan, 3, 4, 5]] * 2])

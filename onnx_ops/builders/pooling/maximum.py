@@ -16,6 +16,9 @@ from onnx_ops.graph import Graph
 # which finds positions within a plane directly can drop those steps.
 POSITIONS_TAG = "onnx_ops.positions_in_plane"
 
+# Paddle starts a maximum from this in every type.
+PADDLE_LOWEST = float(np.finfo(np.float32).min)
+
 # Types that `MaxPool` lacks, each with one that holds it exactly.
 _WIDENED = {
     ir.DataType.BFLOAT16: ir.DataType.FLOAT,
@@ -96,7 +99,8 @@ def as_mask(
     mask = op.Cast(positions, to=ir.DataType.INT32)
     if planes.dtype not in FLOATS:
         return mask
-    nothing = as_int32(planes.graph, op.LessOrEqual(values, _lowest(planes.dtype, convention)))
+    values = cast(planes.graph, values, planes.wide_dtype)
+    nothing = as_int32(planes.graph, op.LessOrEqual(values, PADDLE_LOWEST))
     # `Where` takes several times as long.
     return op.BitwiseOr(mask, op.Neg(nothing))
 
@@ -110,7 +114,6 @@ def _unpadded(windows: Windows, positions: ir.Value) -> ir.Value:
 def _lowest(dtype: ir.DataType, convention: Convention) -> float:
     if dtype not in FLOATS:
         return np.iinfo(dtype.numpy()).min
-    # Paddle starts from float32's lowest value in every type.
     if convention == "paddle" and dtype in (ir.DataType.FLOAT, ir.DataType.DOUBLE):
-        return float(np.finfo(np.float32).min)
+        return PADDLE_LOWEST
     return -np.inf

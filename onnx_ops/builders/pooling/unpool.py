@@ -1,11 +1,12 @@
 """Putting pooled values back in their places: unpooling, and the gradient of max pooling."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.maximum import window_maxima
+from onnx_ops.builders.pooling.maximum import PADDLE_LOWEST, window_maxima
 from onnx_ops.builders.pooling.planes import FLOATS, OutputSize, Planes
 from onnx_ops.builders.pooling.tensors import cast, reshape
 from onnx_ops.builders.pooling.windows import place_windows
@@ -77,8 +78,14 @@ def max_pool_backward(
         planes, kernel_size, stride, padding, dilation, ceil_mode, convention
     )
     out_grad = planes.companion("out_grad", out_grad, windows.counts, FLOATS)
+    searched = planes
+    if convention == "torch":
+        # In torch, -inf can take a gradient too.
+        floor = np.nextafter(np.float32(PADDLE_LOWEST), np.float32(0))
+        raised = graph.op.Max(cast(graph, planes.x, planes.wide_dtype), floor)
+        searched = replace(planes, x=raised, dtype=planes.wide_dtype)
     # In Paddle's form an empty window has the index -1, which lands in a spare last element.
-    _, mask = window_maxima(planes, windows, True, "paddle")
+    _, mask = window_maxima(searched, windows, True, "paddle")
     assert mask is not None
     area = product(planes.spatial)
     flat = _scatter(planes, out_grad, mask, windows.counts, area + 1, "add")
