@@ -9,10 +9,11 @@ from onnx_ir.passes import common
 from onnx_ops.builders.pooling.maximum import POSITIONS_TAG, plane_starts
 from onnx_ops.builders.pooling.tensors import cast
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import known, sizes_of
+from onnx_ops.builders.sizes import known
 from onnx_ops.builders.window import Axis
 from onnx_ops.graph import Graph
 from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator
+from onnx_ops.passes.pool_forms.nodes import stated_axes, stated_windows
 from onnx_ops.passes.pool_forms.positions import pool_with_positions
 from onnx_ops.passes.pool_forms.values import pool_values
 from onnx_ops.passes.replace import replace_node
@@ -45,19 +46,9 @@ def speed_up_pooling(model: ir.Model) -> None:
         _rewrite(node, Graph(opset))
 
 
-def _stated_axes(node: ir.Node) -> list[Axis]:
-    kernels = node.attributes["kernel_shape"].as_ints()
-    rank, ints = len(kernels), node.attributes.get_ints
-    strides, dilations = (ints(name) or [1] * rank for name in ("strides", "dilations"))
-    pads = ints("pads") or [0] * (2 * rank)
-    return [
-        Axis(*each) for each in zip(kernels, strides, dilations, pads, pads[rank:], strict=False)
-    ]
-
-
 def _misleads_inference(node: ir.Node) -> bool:
     return bool(node.attributes.get_int("ceil_mode")) and any(
-        axis.rounded_up("torch") != axis.rounded_up("paddle") for axis in _stated_axes(node)
+        axis.rounded_up("torch") != axis.rounded_up("paddle") for axis in stated_axes(node)
     )
 
 
@@ -67,7 +58,7 @@ def _has_indices(node: ir.Node) -> bool:
 
 def _is_slow_unless_blocked(node: ir.Node, opset: int) -> bool:
     """Tell from its attributes whether a node can gain from a new form."""
-    axes = _stated_axes(node)
+    axes = stated_axes(node)
     if len(axes) > 3 or all(axis.kernel == 1 for axis in axes):
         return False
     # The new forms copy every element, and one node reads only those in a window.
@@ -95,21 +86,6 @@ def _slices_beat_branches(axes: list[Axis]) -> bool:
     return taps <= 9 or last.stride <= 2
 
 
-def _stated_windows(node: ir.Node, graph: Graph, x: ir.Value) -> Windows | None:
-    sizes, axes = sizes_of(graph, x, node.op_type), _stated_axes(node)
-    if len(axes) != len(sizes) - 2:
-        return None
-    auto_pad = node.attributes.get_string("auto_pad", "NOTSET")
-    if auto_pad in ("SAME_UPPER", "SAME_LOWER"):
-        # Here onnxruntime departs from the standard, so no rewrite could agree with both.
-        if any(axis.dilation > 1 or axis.stride > axis.kernel for axis in axes):
-            return None
-        axes = [axis.padded_same(size) for axis, size in zip(axes, sizes[2:], strict=True)]
-    if auto_pad == "SAME_LOWER":
-        axes = [replace(axis, before=axis.after, after=axis.before) for axis in axes]
-    return Windows(graph, sizes, axes)
-
-
 def _rewrite(node: ir.Node, graph: Graph) -> None:
     (x,) = node.inputs
     if x is None or x.dtype not in _FLOATS or x.shape is None:
@@ -117,7 +93,7 @@ def _rewrite(node: ir.Node, graph: Graph) -> None:
     # onnxruntime fuses a pool between quantisation nodes into an integer one.
     if (source := x.producer()) and source.op_type == "DequantizeLinear":
         return
-    stated = _stated_windows(node, graph, x)
+    stated = stated_windows(node, graph, x)
     if stated is None or not stated.fit_attributes:
         return
     windows, operator = stated, Operator("MaxPool")

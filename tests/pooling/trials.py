@@ -130,4 +130,4 @@ def sweep(make_trial, seed, count):
             break
     assert len(trials) == count
     opset = RUNNABLE_OPSETS[seed % len(RUNNABLE_OPSETS)]
-    check(trials, opset, target="standard" if seed % 5 == 4 else "cpu")
+    check(trials, opset, target={4: "standard", 5: "cuda"}.get(seed, "cpu"))

@@ -64,7 +64,7 @@ def pool(graph: Graph, op: Op) -> ir.Value:
         op.refuse("Paddle's own result is wrong for adaptive max pooling in this op")
     if (size := _output_size(op, kernel_size)) is not None:
         adaptive_pool = onnx_ops.adaptive_max_pool if is_max else onnx_ops.adaptive_avg_pool
-        return adaptive_pool(graph, x, size, data_format=data_format)  # type: ignore[operator]
+        return adaptive_pool(graph, x, size, data_format=data_format)
     window = _window(op, op.ints(1) if op.name == "pool2d" else kernel_size)
     exclusive = op.attr("exclusive")
     if is_max:
@@ -89,7 +89,8 @@ def lp_pool2d(graph: Graph, op: Op) -> ir.Value:
     op.require("adaptive", False)
     op.ignore("exclusive")
     x, norm_type = op.input(0), op.attr("norm_type")
-    window = _window(op, op.attr("kernel_size")) | {"data_format": _data_format(op)}
+    window = _window(op, op.attr("kernel_size"))
+    window["data_format"] = _data_format(op)
     if norm_type == math.inf:
         return onnx_ops.max_pool(graph, x, **window)
     return lp_pool(graph, x, norm_type, **window)

@@ -11,7 +11,7 @@ from onnx_ops.builders.pooling.planes import FLOATS, Planes
 from onnx_ops.builders.pooling.taps import Merge, pool_by_taps, slide
 from onnx_ops.builders.pooling.tensors import cast, outer, pad, reshape
 from onnx_ops.builders.pooling.windows import Windows, place_windows
-from onnx_ops.builders.sizes import Size, maximum, vector
+from onnx_ops.builders.sizes import Size, known, maximum, vector
 from onnx_ops.builders.window import Axis, Convention, Ints, Padding
 from onnx_ops.graph import Graph
 
@@ -127,7 +127,7 @@ def window_averages(planes: Planes, windows: Windows, divisor: Divisor) -> ir.Va
     graph, dtype = planes.graph, planes.wide_dtype
     x = cast(graph, planes.x, dtype)
     if dtype == ir.DataType.DOUBLE or (windows.dilated and graph.opset < _DILATED_AVERAGE_OPSET):
-        return graph.op.Div(pool_by_taps(windows, x, "Add"), divisor.grid(windows, dtype))
+        return average_by_taps(windows, x, divisor)
     include_pad = _count_include_pad(windows, divisor)
     if include_pad is not None:
         # One node can take float16 as it is.
@@ -135,9 +135,21 @@ def window_averages(planes: Planes, windows: Windows, divisor: Divisor) -> ir.Va
             x = planes.x
         y = graph.op.AveragePool(x, count_include_pad=include_pad, **windows.attributes())
         return y if divisor.factor == 1 else graph.op.Div(y, divisor.factor)
+    return average_of_padded(windows, x, divisor)
+
+
+def average_by_taps(windows: Windows, x: ir.Value, divisor: Divisor) -> ir.Value:
+    """Average with no `AveragePool` node."""
+    assert x.dtype is not None
+    return windows.graph.op.Div(pool_by_taps(windows, x, "Add"), divisor.grid(windows, x.dtype))
+
+
+def average_of_padded(windows: Windows, x: ir.Value, divisor: Divisor) -> ir.Value:
+    """Average float32 with an `AveragePool` node that has no pads."""
+    op = windows.graph.op
     x, inner = windows.padded(x, 0)
-    means = graph.op.AveragePool(x, **inner.attributes())
-    return graph.op.Div(means, divisor.grid(windows, dtype, 1 / windows.taps))
+    divisors = divisor.grid(windows, ir.DataType.FLOAT, 1 / windows.taps)
+    return op.Div(op.AveragePool(x, **inner.attributes()), divisors)
 
 
 def _count_include_pad(windows: Windows, divisor: Divisor) -> int | None:
@@ -146,15 +158,12 @@ def _count_include_pad(windows: Windows, divisor: Divisor) -> int | None:
         return None
     if divisor.margins is not None and all(pair == (0, 0) for pair in divisor.margins):
         return 0
-    ends = [axis.after for axis in windows.axes]
-    counted = ends if divisor.margins is None else [after for _, after in divisor.margins]
+    pads: list[int] = windows.attributes()["pads"]
+    ends = pads[len(windows.axes) :]
+    counted = ends if divisor.margins is None else [known(end) or 0 for _, end in divisor.margins]
     # onnxruntime 1.20 reads the end pads from the odd places of the attribute.
-    misread = windows.attributes()["pads"][1::2]
-    return (
-        1
-        if all(min(pair) >= end for end, *pair in zip(ends, counted, misread, strict=True))
-        else None
-    )
+    limits = zip(ends, counted, pads[1::2], strict=True)
+    return 1 if all(end <= min(stated, misread) for end, stated, misread in limits) else None
 
 
 def avg_pool_backward(

@@ -1,1 +1,1 @@
-"""The forms that `fast_pooling` gives a pool. All are standard ONNX."""
+"""The forms that the passes give a pool. All are standard ONNX."""

@@ -36,8 +36,10 @@ class Operator:
         return self.name == "MaxPool"
 
     def apply(self, windows: Windows, x: ir.Value) -> ir.Value:
-        counting = {} if self.is_max else {"count_include_pad": self.count_include_pad}
-        y = windows.graph.standard(self.name, x, **windows.attributes(), **counting)
+        attributes = windows.attributes()
+        if not self.is_max:
+            attributes["count_include_pad"] = self.count_include_pad
+        y = windows.graph.standard(self.name, x, **attributes)
         return with_sizes(y, [*windows.sizes[:2], *windows.counts])
 
     def divisor(self, windows: Windows) -> Divisor:

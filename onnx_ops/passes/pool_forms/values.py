@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import onnx_ir as ir
 
+from onnx_ops.builders.pooling.average import average_by_taps
 from onnx_ops.builders.pooling.taps import pool_by_taps
 from onnx_ops.builders.pooling.tensors import reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
@@ -120,6 +121,4 @@ def _can_fill_up(stack: Stack) -> bool:
 def _by_taps(operator: Operator, windows: Windows, x: ir.Value) -> ir.Value:
     if operator.is_max:
         return pool_by_taps(windows, x, "Max")
-    assert x.dtype is not None
-    divisors = operator.divisor(windows).grid(windows, x.dtype)
-    return windows.graph.op.Div(pool_by_taps(windows, x, "Add"), divisors)
+    return average_by_taps(windows, x, operator.divisor(windows))
