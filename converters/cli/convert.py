@@ -9,6 +9,7 @@ import onnx_ir as ir
 from onnx_ops.converters.cli.sources import route_for
 from onnx_ops.converters.cli.staging import staged
 from onnx_ops.converters.cli.terminal import Terminal
+from onnx_ops.converters.cli.writing import write_inline
 from onnx_ops.targets import Target
 
 # Protobuf holds 2 GiB; the rest is room for the graph.
@@ -34,7 +35,7 @@ def _save(model: ir.Model, path: Path, source: Path, output: Path) -> None:
         # Shape inference cannot read small constants, such as shapes, from a side file.
         ir.save(model, path, "protobuf", side_file.name, 1024, convert_attributes=True)
     else:
-        ir.save(model, path, "protobuf")
+        write_inline(model, path)
 
 
 def convert(
