@@ -54,3 +54,5 @@ format: $(VENV)/.extra-lint
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 	$(BIN)/clang-format -i $(CPP_SOURCES)
+
+include cuda.mk

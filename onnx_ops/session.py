@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import onnxruntime
 
 from onnx_ops.extras import import_extra
-from onnx_ops.library import get_library_path
+from onnx_ops.library import default_providers, get_library_path
 
 if TYPE_CHECKING:
     import onnx
@@ -32,7 +32,7 @@ class InferenceSession(onnxruntime.InferenceSession):
             model = model.SerializeToString()
         options = sess_options or onnxruntime.SessionOptions()
         options.register_custom_ops_library(get_library_path())
-        arguments = (model, options, providers or ["CPUExecutionProvider"], provider_options)
+        arguments = (model, options, providers or default_providers(options), provider_options)
         try:
             super().__init__(*arguments, **kwargs)
         except Exception as error:
