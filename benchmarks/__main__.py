@@ -39,6 +39,8 @@ def main(
             speedup = f"{result.speedup:.1f}x" if result.speedup else ""
             others = ", ".join(f"{name} {time:.3f}" for name, time in result.peers.items())
             row = f"{case.name:<52}{result.ours:>10.3f}{limit:>9}{speedup:>14}  {others}"
+            if result.gflop:
+                row += f"  (ours: {1000 * result.gflop / result.ours:.0f} GFLOP/s)"
             print(row, flush=True)
     if save:
         save.write_text(json.dumps(results, indent=1))

@@ -64,6 +64,8 @@ class Case:
     peers: Mapping[str, Contender] = field(default_factory=dict)
     # What the machine could do at best, such as a copy of the input.
     limit: Contender | None = None
+    # The useful work, for a case whose rate matters.
+    gflop: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Result:
     ours: float
     peers: dict[str, float]
     limit: float | None
+    gflop: float | None
 
     @property
     def speedup(self) -> float | None:
@@ -114,4 +117,5 @@ def measure(suite: str, case: Case, seconds: float, with_peers: bool = True) -> 
         median_milliseconds(case.ours, seconds),
         {name: median_milliseconds(peer, seconds) for name, peer in peers.items()},
         median_milliseconds(case.limit, seconds) if case.limit else None,
+        case.gflop,
     )
