@@ -10,6 +10,7 @@ from onnx_ops.passes.drop_unused_outputs import drop_unused_outputs
 from onnx_ops.passes.fast_pooling import speed_up_pooling
 from onnx_ops.passes.fuse_sparse_conv import fuse_sparse_conv
 from onnx_ops.passes.name_values import name_values
+from onnx_ops.passes.plain_averages import make_averages_plain
 from onnx_ops.passes.share_neighbor_maps import share_neighbor_maps
 from onnx_ops.targets import Target, check_target
 
@@ -28,6 +29,8 @@ def finalize(model: ir.Model, target: Target) -> ir.Model:
     fuse_sparse_conv(model)
     if target == "cpu":
         speed_up_pooling(model)
+    if target == "cuda":
+        make_averages_plain(model)
     if target == "standard":
         # It loads onnx's reference evaluator, which the other targets need not wait for.
         from onnx_ops.passes.lower_to_standard import lower_to_standard
