@@ -50,8 +50,8 @@ def coalesced(graph: Graph, x: SparseTensor) -> SparseTensor:
     """Sort the rows, and sum those of one site."""
     if x.indices.meta.get(_SORTED):
         return x
-    no_rows = (graph.op.Slice(part, [0], [0], [0]) for part in (x.indices, x.values))
-    result = onnx_ops.sparse_add(graph, x, SparseTensor(*no_rows, x.shape))
+    no_sites, no_values = (graph.op.Slice(part, [0], [0], [0]) for part in (x.indices, x.values))
+    result = onnx_ops.sparse_add(graph, x, SparseTensor(no_sites, no_values, x.shape))
     indices = remember(graph, x.indices, "coalesced", lambda: result.indices)
     return mark_sorted(result._replace(indices=indices))
 

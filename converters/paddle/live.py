@@ -83,9 +83,10 @@ def _prepared(paddle: ModuleType) -> Iterator[None]:
     def coalesce(value: Any) -> Any:
         return paddle.sparse.coalesce(value)
 
-    methods = {each.__name__: each for each in (is_sparse_coo, to_sparse_coo, coalesce)}
     with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch.multiple(paddle.pir.Value, create=True, **methods))
+        for method in (is_sparse_coo, to_sparse_coo, coalesce):
+            patch = mock.patch.object(paddle.pir.Value, method.__name__, method, create=True)
+            stack.enter_context(patch)
         # The same in eval mode, and a CPU build cannot trace the synchronised one.
         plain_norm = paddle._C_ops.sparse_batch_norm_
         stack.enter_context(mock.patch.object(paddle._C_ops, "sparse_sync_batch_norm_", plain_norm))

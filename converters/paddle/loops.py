@@ -26,7 +26,8 @@ def repeat(
     """Run `step` `count` times, or until `go_on(body, *state)` is false after a step."""
     body = Graph(graph.opset, "body")
     iteration, running = body.input("iteration", np.int64, []), body.input("running", bool, [])
-    carried = [body.input(f"state_{i}", x.dtype, _unsized(x)) for i, x in enumerate(state)]
+    carried = [ir.Value(type=x.type, shape=ir.Shape(_unsized(x))) for x in state]
+    body.inputs += carried
     results = step(body, iteration, *carried)
     running = running if go_on is None else go_on(body, *results[: len(state)])
     attribute = body.to_ir([running, *results])

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import onnx
 import onnx_ir as ir
@@ -21,7 +21,7 @@ from onnx_ops.converters.pytorch.simplify import simplify
 from onnx_ops.passes.pipeline import finalize
 from onnx_ops.targets import DEFAULT_OPSET, Target, check_opset, check_target
 
-Source = torch.nn.Module | ExportedProgram | str | os.PathLike[str]
+Source: TypeAlias = torch.nn.Module | ExportedProgram | str | os.PathLike[str]
 
 
 def from_torch(

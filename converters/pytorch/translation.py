@@ -19,7 +19,7 @@ from onnx_ops.graph import Graph
 Translation = Callable[..., Any]
 
 # The exporter builds every model at this opset, and converts it to the wanted one afterwards.
-_EXPORTER_OPSET = onnxscript.opset18
+_EXPORTER_OPSET: Any = onnxscript.opset18
 
 
 def for_exporter(operator: torch._ops.OpOverload, translation: Translation) -> Callable[..., Any]:
@@ -33,7 +33,7 @@ def for_exporter(operator: torch._ops.OpOverload, translation: Translation) -> C
             results = translation(graph, *args, *rest)
         except ValueError as error:
             raise UnsupportedOpsError({str(operator): str(error)}) from error
-        recorder: Any = onnxscript.evaluator.default()
+        recorder = onnxscript.evaluator.default()  # type: ignore[attr-defined]
         recorder.nodes.extend(graph.nodes)
         # The exporter renames what it gets back, and needs its own subclass of value.
         if isinstance(results, ir.Value):

@@ -86,10 +86,8 @@ def _candidates(graph: Graph, op: Op, boxes_per_image: ir.Value | None) -> _Cand
     eligible = o.Not(o.Equal(classes, op.attr("background_label")))
     if rank(scores) == 3:
         # All classes of an image share its boxes.
-        step, first = (
-            1,
-            o.Mul(o.Unsqueeze(numbered(graph, scores, 0), [1, 2]), size_of(graph, scores, 2)),
-        )
+        step = graph.constant(1)
+        first = o.Mul(o.Unsqueeze(numbered(graph, scores, 0), [1, 2]), size_of(graph, scores, 2))
     elif boxes_per_image is None:
         op.refuse("scores of rank 2 need rois_num")
     else:
