@@ -67,4 +67,5 @@ def _dense_outputs(results: Any) -> list[Any]:
         if isinstance(result, paddle.pir.Value):
             sparse = result.is_sparse_coo_tensor_type()
             outputs += [result.indices(), result.values()] if sparse else [result]
-    return outputs
+    # Saving strips a last `scale` by 1, bias and all, and so would turn `x + 1` into `x`.
+    return [paddle.assign(output) for output in outputs]

@@ -81,6 +81,16 @@ def test_nested_arguments_examples_and_constants():
     assert_same(run(model, pair_0=a, pair_1=b), [(a + b) * 2])
 
 
+class Shifted(nn.Layer):
+    def forward(self, x):
+        return x + 1, x
+
+
+def test_a_number_added_to_an_input_is_kept():
+    model = from_paddle(Shifted(), input_spec=[InputSpec([1])])
+    assert [y.item() for y in run(model, x=np.float32([3]))] == [4, 3]
+
+
 class Branch(nn.Layer):
     def forward(self, x):
         if x.sum() > 0:
