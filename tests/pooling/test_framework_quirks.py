@@ -134,6 +134,23 @@ def test_types_that_onnxruntime_has_no_average_for(dtype):
     np.testing.assert_array_equal(y, np.array([[[1.5, 3.5]]], dtype), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"ceil_mode": True}, [1.5, 3.5, 5]),
+        ({"padding": (0, 1), "exclusive": False, **TORCH}, [1.5, 3.5, 2.5]),
+        ({"dilation": 2}, [2, 4]),
+    ],
+)
+def test_cuda_gets_no_average_that_it_misreads(arguments, expected):
+    x = np.float32([[FIVE]])
+    model = model_of(lambda graph, value: avg_pool(graph, value, 2, **arguments), x, target="cuda")
+    for node in model.graph.node:
+        attributes = {each.name: list(each.ints) for each in node.attribute}
+        assert "dilations" not in attributes and not any(attributes.get("pads", []))
+    assert run(model, feeds_of(x))[0].tolist() == [[expected]]
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_no_attribute_that_onnxruntime_gets_wrong_is_used(dynamic):
     def build(graph, x):
