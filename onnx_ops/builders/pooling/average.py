@@ -161,7 +161,7 @@ def _count_include_pad(windows: Windows, divisor: Divisor) -> int | None:
     pads: list[int] = windows.attributes()["pads"]
     ends = pads[len(windows.axes) :]
     counted = ends if divisor.margins is None else [known(end) or 0 for _, end in divisor.margins]
-    # onnxruntime 1.20 reads the end pads from the odd places of the attribute.
+    # onnxruntime 1.22 and 1.24 read the end pads from the odd places of the attribute.
     limits = zip(ends, counted, pads[1::2], strict=True)
     return 1 if all(end <= min(stated, misread) for end, stated, misread in limits) else None
 
