@@ -79,7 +79,7 @@ def _affine_of(node: ir.Node, position: int, channels: int) -> tuple[np.ndarray,
     if node.op_type not in ("BatchNormalization", "Add", "Sub", "Mul", "Div"):
         return None
     operands = []
-    for value in node.inputs[:position] + node.inputs[position + 1 :]:
+    for value in (*node.inputs[:position], *node.inputs[position + 1 :]):
         array = constant_of(value)
         if array is None or array.shape not in ((), (1,), (1, 1), (channels,), (1, channels)):
             return None
