@@ -39,7 +39,7 @@ GPU_TESTS = $(GPU_PYTHON) -m pytest -q -m 'not slow' --library build/gpu/staged
 HAS_PROVIDER = import onnxruntime as r; exit("CUDAExecutionProvider" not in r.get_available_providers())
 
 gpu-check:
-	$(call build_cuda,build/gpu,$(GPU_ARCHITECTURES),onnx_ops onnx_ops_staged)
+	$(call build_cuda,build/gpu,$(GPU_ARCHITECTURES),onnx_ops onnx_ops_staged,-DCMAKE_CUDA_FLAGS=-lineinfo)
 	$(GPU_TESTS) tests/ops tests/cuda/test_kernels.py --cuda staged
 	if $(GPU_PYTHON) -c '$(HAS_PROVIDER)'; then $(GPU_TESTS) tests/ops tests/cuda/test_kernels.py --cuda provider; \
 	else echo "onnxruntime has no CUDA provider here, so the kernels ran staged only"; fi

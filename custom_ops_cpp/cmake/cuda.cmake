@@ -21,7 +21,7 @@ set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 # The static runtime looks for the driver on first use, so the library loads without one.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr --extended-lambda -lineinfo"
+string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr --extended-lambda"
   " -DCCCL_DISABLE_NVTX -Xcompiler=-Wall,-Wextra -Xptxas=--warn-on-spills,--warn-on-local-memory-usage")
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS */cuda.cu)
@@ -29,7 +29,8 @@ get_target_property(cpu_objects onnx_ops SOURCES)
 
 add_library(cuda_kernels OBJECT ${kernel_sources} gpu/queue.cu)
 target_sources(onnx_ops PRIVATE $<TARGET_OBJECTS:cuda_kernels>)
-set_target_properties(onnx_ops PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+set_target_properties(onnx_ops PROPERTIES
+  CUDA_RUNTIME_LIBRARY Static CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 
 function(add_test_library name)
   add_library(onnx_ops_${name} MODULE EXCLUDE_FROM_ALL ${cpu_objects} gpu/testing/staging.cc ${ARGN})
