@@ -56,3 +56,4 @@ format: $(VENV)/.extra-lint
 	$(BIN)/clang-format -i $(CPP_SOURCES)
 
 include cuda.mk
+-include stress.mk
