@@ -58,10 +58,19 @@ def simulated_scan(sweeps: int = 10, seed: int = 0) -> np.ndarray:
     return np.concatenate(clouds).astype(np.float32)
 
 
-def read_points(file: Path, features: int = 5, dtype: str = "float32") -> np.ndarray:
-    """Read a `.bin` scan as float32 [points, 5]. KITTI's have 4 features, and nuScenes's 5."""
-    size, point_size = file.stat().st_size, features * np.dtype(dtype).itemsize
-    if features < 3 or size == 0 or size % point_size:
-        raise ValueError(f"{file}: {size} bytes are not points of {features} {dtype} numbers each")
-    points = np.fromfile(file, dtype).reshape(-1, features)[:, :5].astype(np.float32)
+def read_points(file: Path, features: int | None = None, dtype: str = "float32") -> np.ndarray:
+    """Read a `.bin` scan as float32 [points, 5].
+
+    The file does not say how many features a point has: 4 in KITTI, and 5 in nuScenes. Its size
+    decides where only one of them fits.
+    """
+    size, itemsize = file.stat().st_size, np.dtype(dtype).itemsize
+    counts = [4, 5] if features is None else [features]
+    fitting = [count for count in counts if count >= 3 and size and size % (count * itemsize) == 0]
+    if not fitting:
+        either = " or ".join(map(str, counts))
+        raise ValueError(f"{file}: {size} bytes are not points of {either} {dtype} numbers each")
+    if len(fitting) > 1:
+        raise ValueError(f"{file}: its points may have 4 or 5 numbers; say which with --features")
+    points = np.fromfile(file, dtype).reshape(-1, fitting[0])[:, :5].astype(np.float32)
     return np.pad(points, [(0, 0), (0, 5 - points.shape[1])])

@@ -21,7 +21,7 @@ from models import lidar
 class Predictor:
     """One per worker, so that the session and its packed weights serve many scans."""
 
-    def __init__(self, model: bytes, results: Path, features: int) -> None:
+    def __init__(self, model: bytes, results: Path, features: int | None) -> None:
         options = onnxruntime.SessionOptions()
         # Ray gives each worker one core.
         options.intra_op_num_threads = 1
@@ -41,7 +41,9 @@ class Predictor:
         return {"voxels": len(indices)}
 
 
-def main(model: Path, scans: Path, results: Path, features: int = 5, workers: int = 2) -> None:
+def main(
+    model: Path, scans: Path, results: Path, features: int | None = None, workers: int = 2
+) -> None:
     files = sorted(str(file.resolve()) for file in scans.glob("*.bin"))
     if not files:
         raise typer.BadParameter(f"{scans} holds no .bin files")

@@ -36,6 +36,7 @@ def test_every_scan_gets_the_result_of_a_plain_session(tmp_path):
         tmp_path / "m.onnx",
         tmp_path,
         tmp_path / "out",
+        "--features=5",
     ]
     local = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     root = Path(__file__).parents[2]
