@@ -108,5 +108,7 @@ def _describe(value: ir.Value) -> TensorDescription:
         return TensorDescription(value.name or "", kind, None)
     dtype = value.type.dtype
     name = {ir.DataType.STRING: "str", ir.DataType.UNDEFINED: "unknown"}.get(dtype)
-    dims = None if value.shape is None else [getattr(dim, "value", dim) for dim in value.shape]
-    return TensorDescription(value.name or "", name or str(dtype.numpy()), dims)
+    dims = [dim if isinstance(dim, int) else dim.value for dim in value.shape or ()]
+    return TensorDescription(
+        value.name or "", name or str(dtype.numpy()), None if value.shape is None else dims
+    )

@@ -52,13 +52,13 @@ def _match(node: ir.Node, contents: Contents) -> tuple[ir.Node, _Operator] | Non
         return None
     if node.op_type in ("DepthToSpace", "SpaceToDepth"):
         operator = _block_operator(node, x)
-        return operator and (node, operator)
+        return (node, operator) if operator else None
     transpose = _only_feeds(node, "Transpose") if node.op_type == "Reshape" else None
     first = transpose and _only_feeds(transpose, "Reshape")
     if transpose is None or first is None or x.dtype is None:
         return None
     operator = _spelt_out(first, transpose, node, contents)
-    return operator and (first, operator)
+    return (first, operator) if operator else None
 
 
 def _only_feeds(node: ir.Node, op_type: str) -> ir.Node | None:
@@ -115,10 +115,9 @@ def _identify(
     split, y = ([s.bound if s.quotients <= whole else s for s in sizes] for sizes in (split, y))
 
     sizes, order = _simplest(split, perm)
-    factors = sorted({size.number for size in split if 1 < (size.number or 0) <= MAX_FACTOR})
+    factors = sorted({n for size in split if 1 < (n := size.number or 0) <= MAX_FACTOR})
     builders = (pixel_shuffle, pixel_unshuffle)
     for builder, factor, layout in itertools.product(builders, factors, ("NCHW", "NHWC")):
-        assert factor is not None
         operator = _Operator(builder, factor, layout)
         its_sizes, its_order, its_y = _definition(operator, x)
         if order == its_order and _equal(sizes, its_sizes) and _equal(y, its_y):

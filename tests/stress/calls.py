@@ -8,6 +8,16 @@ from onnx import helper
 
 from onnx_ops.schemas import DOMAIN, SCHEMAS, VERSION
 from onnx_ops.targets import DEFAULT_OPSET, IR_VERSION
+from tests.backends import Backend
+
+
+class Unpooled(Backend):
+    """Does without onnxruntime's pool of memory, which hides leaks and grows by doubling."""
+
+    def options(self, threads=2):
+        options = super().options(threads)
+        options.enable_cpu_mem_arena = False
+        return options
 
 
 @dataclasses.dataclass

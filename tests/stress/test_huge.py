@@ -1,11 +1,10 @@
-"""Tensors of over 2^31 elements. Each test needs up to 7 GB of memory."""
+"""Tensors of over 2^31 elements. Each test needs up to 8 GB of memory."""
 
 import numpy as np
 import pytest
 
-from tests.backends import Backend
 from tests.references import pixel_shuffle as reference
-from tests.stress.calls import Call
+from tests.stress.calls import Call, Unpooled
 
 pytestmark = pytest.mark.slow
 
@@ -23,13 +22,13 @@ def patterned(*shape, dtype=np.uint8):
 def test_shuffle_and_unshuffle(layout, shape):
     deep = patterned(*shape)
     attributes = {"data_format": layout}
-    (wide,) = Call("PixelShuffle", {"x": deep}, attributes | {"upscale_factor": 2}).run(Backend())
+    (wide,) = Call("PixelShuffle", {"x": deep}, attributes | {"upscale_factor": 2}).run(Unpooled())
     height = 1 if layout == "NCHW" else 0
     for row in (*range(0, shape[height], 997), shape[height] - 1):
         expected = reference.pixel_shuffle(deep.take([row], height), 2, layout)
         np.testing.assert_array_equal(wide.take([2 * row, 2 * row + 1], height), expected)
     (back,) = Call("PixelUnshuffle", {"x": wide}, attributes | {"downscale_factor": 2}).run(
-        Backend()
+        Unpooled()
     )
     assert all(map(np.array_equal, back, deep))
 
@@ -38,7 +37,7 @@ def test_mode_of_one_row():
     # More sevens than an int32 counts, the last of them past 2^31.
     x = np.full(2**31 + 1000, 7, np.uint8)
     x[-10:] = 3
-    values, indices = Call("Mode", {"x": x}).run(Backend())
+    values, indices = Call("Mode", {"x": x}).run(Unpooled())
     assert (values, indices) == (7, x.size - 11)
 
 
@@ -47,7 +46,7 @@ def test_mode_of_many_rows(shape, axis):
     x = np.zeros(shape, np.uint8)
     rows = np.moveaxis(x, axis, -1)
     rows[-1, 1:] = 5
-    values, indices = Call("Mode", {"x": x}, {"axis": axis}).run(Backend())
+    values, indices = Call("Mode", {"x": x}, {"axis": axis}).run(Unpooled())
     assert values[-1] == 5 and not values[:-1].any()
     assert (indices == shape[axis] - 1).all()
 
@@ -58,12 +57,12 @@ def test_to_dense_and_back(layout):
     indices = np.int64([[0, 0, 0, 1], [0, 1025, 3, 4], [0, 1029, 1023, 1023]])
     values = np.int8([[1, 2], [3, 4], [5, 6]])
     inputs = {"indices": indices, "values": values, "shape": shape}
-    (dense,) = Call("SparseToDense", inputs, {"data_format": layout}).run(Backend())
+    (dense,) = Call("SparseToDense", inputs, {"data_format": layout}).run(Unpooled())
     assert dense.size > 2**31 and np.count_nonzero(dense) == values.size
     channels_last = dense if layout == "NDHWC" else np.moveaxis(dense, 1, -1)
     np.testing.assert_array_equal(channels_last[tuple(indices.T)], values)
     if layout == "NDHWC":
-        outputs = Call("DenseToSparse", {"dense": dense}).run(Backend())
+        outputs = Call("DenseToSparse", {"dense": dense}).run(Unpooled())
         assert [y.tolist() for y in outputs] == [indices.tolist(), values.tolist()]
 
 
@@ -73,7 +72,7 @@ def test_pooling():
     indices[:, 3] = np.arange(rows)
     values = patterned(rows, 4096, dtype=np.int8)
     inputs = {"indices": indices, "values": values, "shape": np.int64([1, 1, 1, rows])}
-    _, pooled = Call("SparseMaxPool3D", inputs, {"kernel_shape": [1, 1, 2]}).run(Backend())
+    _, pooled = Call("SparseMaxPool3D", inputs, {"kernel_shape": [1, 1, 2]}).run(Unpooled())
     assert pooled.shape == (rows - 1, 4096)
     for row in (*range(0, rows - 1, 9973), rows - 2):
         np.testing.assert_array_equal(pooled[row], values[row : row + 2].max(axis=0))
@@ -89,4 +88,4 @@ def test_convolution():
         "weight": np.ones((1, 1, 1, 1024, 1), np.float32),
         "indices": np.zeros((len(values), 4), np.int32),
     }
-    assert Call("SparseConv", inputs).run(Backend())[0].ravel().tolist() == [2048, 1024, 0]
+    assert Call("SparseConv", inputs).run(Unpooled())[0].ravel().tolist() == [2048, 1024, 0]

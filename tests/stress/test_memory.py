@@ -7,9 +7,8 @@ import gc
 import numpy as np
 import pytest
 
-import onnx_ops
 from onnx_ops.schemas import SCHEMAS
-from tests.backends import Backend
+from tests.stress.calls import Unpooled
 from tests.stress.generators import valid_call
 
 _FIELDS = ["arena", "ordblks", "smblks", "hblks", "hblkhd", "usmblks", "fsmblks", "uordblks"]
@@ -39,13 +38,6 @@ def growth(work, times):
     return (bytes_in_use() - before) / times
 
 
-def session_of(model):
-    options = Backend().options()
-    # A pool would hide scratch that is never released, until it ran out.
-    options.enable_cpu_mem_arena = False
-    return onnx_ops.InferenceSession(model, options)
-
-
 def call_of(operator):
     return valid_call(np.random.default_rng(0), operator, 40)
 
@@ -58,7 +50,7 @@ def test_the_count_sees_a_small_leak():
 @pytest.mark.parametrize("operator", SCHEMAS)
 def test_10000_runs(operator):
     call = call_of(operator)
-    session, good = session_of(call.model()), call.feeds()
+    session, good = Unpooled().session(call.model()), call.feeds()
     # Where there are sites or a map, this fails midway, with scratch memory in hand.
     bad = {
         name: x - 2 if name.endswith(("indices", "neighbors")) else x for name, x in good.items()
@@ -78,6 +70,6 @@ def test_500_sessions():
 
     def open_and_run(number):
         index = number % len(calls)
-        session_of(models[index]).run(None, calls[index].feeds())
+        Unpooled().session(models[index]).run(None, calls[index].feeds())
 
     assert growth(open_and_run, 500) < 200
