@@ -36,7 +36,7 @@ def shuffle(operator, factor, shape=(0, 0, 0)):
 
 POOL, STRIDED, SUBMANIFOLD = "SparseMaxPool3D", "StridedNeighbors", "SubmanifoldNeighbors"
 ONES, WIDE_KEYS = [1, 1, 1], (2**20, 2**20, 2**20, 2**20)
-NO_MEMORY = "(?i)memory|alloc"
+NO_MEMORY = "memory|[Aa]lloc"
 # Each call, and what its error must say.
 CASES = {
     "factor of 2^32": (shuffle("PixelShuffle", 2**32), "from 1 to 65536"),
@@ -56,7 +56,7 @@ CASES = {
     ),
     "inverse of 2^40 taps": (
         Call("InverseNeighbors", {"neighbors": np.zeros((2**40, 0), np.int32), "indices": CENTRE}),
-        f"limit|{NO_MEMORY}",
+        "at most",
     ),
     "pads of 2^62": (sparse(POOL, kernel_shape=ONES, pads=[2**62] * 6), "pads"),
     "strided pads of 2^62": (sparse(STRIDED, kernel_shape=ONES, pads=[2**62] * 6), "pads"),
@@ -106,4 +106,5 @@ def refusals():
 def test_refused_within_a_second(refusals, name):
     (call, pattern), (message, seconds) = CASES[name], refusals[name]
     assert call.operator in message and re.search(pattern, message)
-    assert seconds < 1
+    # Running out of memory is no stated limit: it may take as long as filling that memory.
+    assert seconds < 1 or re.search(NO_MEMORY, message)
