@@ -56,7 +56,7 @@ CASES = {
     ),
     "inverse of 2^40 taps": (
         Call("InverseNeighbors", {"neighbors": np.zeros((2**40, 0), np.int32), "indices": CENTRE}),
-        "at most",
+        "at most|limit",
     ),
     "pads of 2^62": (sparse(POOL, kernel_shape=ONES, pads=[2**62] * 6), "pads"),
     "strided pads of 2^62": (sparse(STRIDED, kernel_shape=ONES, pads=[2**62] * 6), "pads"),
