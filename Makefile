@@ -39,7 +39,7 @@ test-all: build $(VENV)/.extra-test $(VENV)/.extra-test-all $(VENV)/.ocr-models
 	$(BIN)/pytest -q $(ARGS)
 
 bench: build $(VENV)/.extra-test
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks $(or $(ARGS),--chart docs/speedups.svg)
 
 lint: build $(VENV)/.extra-lint
 	$(BIN)/ruff check .

@@ -21,7 +21,10 @@ def main(
     seconds: Annotated[float, typer.Option(help="Time spent on each figure.")] = 0.15,
     peers: bool = True,
     save: Annotated[Path | None, typer.Option(help="Write the figures as JSON.")] = None,
+    chart: Annotated[Path | None, typer.Option(help="Draw the ratios, as SVG or PNG.")] = None,
 ) -> None:
+    if unknown := set(suites or []) - set(SUITES):
+        raise typer.BadParameter(f"no suite {min(unknown)}; use any of {', '.join(SUITES)}")
     # torch, Paddle and spconv read this when they are imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
     from benchmarks.harness import Settings, measure
@@ -34,7 +37,7 @@ def main(
             if not re.search(match, case.name):
                 continue
             result = measure(suite, case, seconds, peers)
-            results.append(dataclasses.asdict(result))
+            results.append(result)
             limit = f"{result.limit:.3f}" if result.limit else ""
             speedup = f"{result.speedup:.1f}x" if result.speedup else ""
             others = ", ".join(f"{name} {time:.3f}" for name, time in result.peers.items())
@@ -43,7 +46,11 @@ def main(
                 row += f"  (ours: {1000 * result.gflop / result.ours:.0f} GFLOP/s)"
             print(row, flush=True)
     if save:
-        save.write_text(json.dumps(results, indent=1))
+        save.write_text(json.dumps(list(map(dataclasses.asdict, results)), indent=1))
+    if chart:
+        from benchmarks.chart import draw
+
+        draw(results, chart)
 
 
 if __name__ == "__main__":
