@@ -6,10 +6,10 @@ import numpy as np
 import onnx
 import onnx_ir as ir
 import pytest
-from onnx_ir.passes import common
 
 import onnx_ops
 from onnx_ops import sparse_conv3d, sparse_inverse_conv3d, subm_conv3d
+from onnx_ops.passes.name_values import name_values
 from onnx_ops.passes.pipeline import finalize
 from tests.backends import Backend
 from tests.references.sparse import random_sites
@@ -35,7 +35,7 @@ def operators_after_passes(network):
     results = network(graph, x)
     results = results if isinstance(results, list) else [results]
     model = graph.to_model({f"y{i}": value for i, value in enumerate(results)})
-    common.NameFixPass()(model)
+    name_values(model)
     before = ir.serde.serialize_model(model)
     after = ir.serde.serialize_model(finalize(model, "cpu"))
     onnx.checker.check_model(after, full_check=True)
