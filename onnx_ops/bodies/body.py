@@ -58,10 +58,12 @@ class Body(Graph):
         ONNX has no assertion, so this reads out of bounds, in a node whose name is the message.
         No optimiser can drop a node that the result depends on.
         """
-        count = self.op.ReduceSum(self.cast(wrong, DataType.INT64), keepdims=0)
-        zero = self.op.Gather([0], count)
+        zero = self.op.Gather([0], self.count(wrong))
         self.nodes[-1].name = f"{self.schema.name}: {problem}"
         return self.op.Add(value, zero)
+
+    def count(self, mask: ir.Value) -> ir.Value:
+        return self.op.ReduceSum(self.cast(mask, DataType.INT64), keepdims=0)
 
     def cast(self, value: ir.Value, dtype: DataType) -> ir.Value:
         return self.op.Cast(value, to=dtype)

@@ -77,4 +77,7 @@ def inverse_neighbors(body: Body, neighbors: ir.Value, indices: ir.Value) -> Seq
         axis=1,
         reduction="max",
     )
-    return [op.Slice(inverse, [0], count, [1])]
+    inverse = op.Slice(inverse, [0], count, [1])
+    given, placed = (body.count(op.GreaterOrEqual(x, 0)) for x in (neighbors, inverse))
+    count = body.unless(op.Less(placed, given), "a row appears twice under one tap", count)
+    return [body.reshape(inverse, taps, count)]

@@ -13,8 +13,7 @@ _KEY_BITS = 63
 def _bits_to_count(body: Body, sizes: ir.Value) -> ir.Value:
     """Return the sum of ceil(log2(size))."""
     op = body.op
-    needed = op.Greater(op.Reshape(sizes, [-1, 1]), [2**bit for bit in range(_KEY_BITS)])
-    return op.ReduceSum(body.cast(needed, DataType.INT64), keepdims=0)
+    return body.count(op.Greater(op.Reshape(sizes, [-1, 1]), [2**bit for bit in range(_KEY_BITS)]))
 
 
 class Grid:

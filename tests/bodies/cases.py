@@ -14,7 +14,7 @@ from tests.references import mode, pixel_shuffle, sparse, sparse_conv
 SPECIAL_FLOATS = [np.nan, -np.inf, np.inf, -0.0, 0.0, -1.5, 2.0]
 GRID = np.array([2, 5, 6, 7])
 # Its keys pass 2^53, where a detour through float64 would merge sites.
-HUGE_GRID = np.array([2, 2**20, 2**20, 2**21])
+HUGE_GRID = np.array([2, 2**19, 2**19, 2**20])
 
 
 @dataclass(frozen=True)

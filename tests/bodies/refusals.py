@@ -73,6 +73,7 @@ _BY_MESSAGE = {
         Case("InverseNeighbors", "past the rows", (np.int32([[0, len(_SITES)]]), _SITES)),
         Case("InverseNeighbors", "below -1", (np.int32([[0, -2]]), _SITES)),
     ],
+    "twice under one tap": [Case("InverseNeighbors", "twice", (np.int32([[1, -1, 1]]), _SITES))],
     "(?i)reshape": [
         _pool("spare values", rows=9),
         _pool("three columns", _SITES[:, :3]),

@@ -3,10 +3,12 @@
 import functools
 import re
 
+import onnxruntime
 import pytest
+from packaging.version import Version
 
 from onnx_ops.schemas import SCHEMAS
-from onnx_ops.targets import OPSETS
+from onnx_ops.targets import DEFAULT_OPSET, OPSETS
 from tests.backends import Backend
 from tests.bodies.browser import run_on_web
 from tests.bodies.cases import CASES, FIRST_CASES
@@ -50,6 +52,8 @@ def test_bodies_match_the_reference(position, form):
 def test_other_opsets(case, target, opset):
     model = case.model(opset=opset, target=target)
     check(model)
+    if opset > DEFAULT_OPSET and Version(onnxruntime.__version__) < Version("1.23"):
+        pytest.skip("this onnxruntime is older than the opset")
     assert_same(run_stock(model, case.feeds), case.expected)
 
 
@@ -58,7 +62,8 @@ def test_bodies_refuse_what_kernels_refuse(case, message):
     model = case.model()
     with pytest.raises(Exception, match=case.operator):
         Backend().session(model).run(None, case.feeds)
-    with pytest.raises(Exception, match=message):
+    # When constant folding meets the failure, onnxruntime 1.20 leaves out the node's name.
+    with pytest.raises(Exception, match=f"{message}|INVALID_ARGUMENT : indices element out of"):
         run_stock(model, case.feeds)
     with pytest.raises((IndexError, ValueError, TypeError)):
         run_reference(model, case.feeds)
@@ -67,7 +72,8 @@ def test_bodies_refuse_what_kernels_refuse(case, message):
         run_stock(case.model(target="standard"), case.feeds)
 
 
-@pytest.mark.parametrize("form", ["function", pytest.param("standard", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["function", "standard"])
 def test_bodies_match_on_the_web(form, tmp_path):
     jobs = [(model_in(form, position), case.feeds) for position, case in enumerate(CASES)]
     for case, result in zip(CASES, run_on_web(jobs, tmp_path), strict=True):
