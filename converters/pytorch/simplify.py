@@ -8,6 +8,8 @@ from onnx_ir.passes import common
 from onnxscript import optimizer, rewriter
 from onnxscript.rewriter.rules import common as rules
 
+from onnx_ops.converters.pytorch.unique import widen_unique
+
 # onnxruntime does the other useful rewrites when it loads a model.
 _RULES = (
     rules.cast_constant_of_shape_rule,
@@ -35,6 +37,7 @@ _NOT_FOLDED = {"AveragePool", "GlobalMaxPool", "LpPool", "MaxPool", "MaxUnpool",
 def simplify(model: ir.Model) -> None:
     """Fold constants, and remove what does nothing."""
     common.InlinePass()(model)
+    widen_unique(model)
     for _ in range(2):
         optimizer.fold_constants(
             model,

@@ -111,6 +111,22 @@ def test_a_sparse_tensor_in_and_out():
     assert_same_sparse(*run(model, *voxels(200)), expected)
 
 
+@pytest.mark.slow
+def test_sites_that_torch_code_prunes_and_merges():
+    """VoxelNeXt drops weak voxels, and then sums each column into a 2D tensor."""
+
+    def network(x, refine, head):
+        keep = x.features[:, 0] > 0
+        x = refine(spconv.SparseConvTensor(x.features[keep], x.indices[keep], GRID, BATCH))
+        columns, rows = torch.unique(x.indices[:, [0, 2, 3]], dim=0, return_inverse=True)
+        sums = x.features.new_zeros((columns.shape[0], x.features.shape[1]))
+        sums.index_add_(0, rows, x.features)
+        return head(spconv.SparseConvTensor(sums, columns, GRID[1:], BATCH)).dense()
+
+    module = Network(network, block(spconv.SubMConv3d(3, 4, 3)), block(spconv.SubMConv2d(4, 2, 3)))
+    assert_matches_spconv(convert(module, *voxels(40)), module, *voxels(300))
+
+
 class Doubled(spconv.SubMConv3d):
     def forward(self, x):
         return super().forward(x.replace_feature(2 * x.features))

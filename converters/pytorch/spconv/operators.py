@@ -41,8 +41,7 @@ def _operator(schema: str, fake: Callable[..., Any]) -> Callable[[Translation], 
 
 
 def _new_sites(like: Any, columns: int, channels: int) -> tuple[Any, Any]:
-    # Batch norm asks whether its input is empty. The exported graph takes zero rows all the same.
-    rows = torch.library.get_ctx().new_dynamic_size(min=1)
+    rows = torch.library.get_ctx().new_dynamic_size()
     return like.new_empty(rows, columns, dtype=torch.int32), like.new_empty(rows, channels)
 
 

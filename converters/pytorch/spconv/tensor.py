@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from spconv.pytorch import SparseConvTensor
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.pytorch.spconv import operators
@@ -43,6 +44,10 @@ def construct(
     sizes = [_size(size) for size in spatial_shape]
     original(self, features, indices, [1] * len(sizes), _size(batch_size), *args, **kwargs)
     self.spatial_shape = sizes
+    # Batch norm asks whether its input is empty. The exported graph takes zero rows all the same.
+    for rows in features.shape[0], indices.shape[0]:
+        if has_free_unbacked_symbols(rows):
+            torch._check(rows > 0)
 
 
 def dense(self: SparseConvTensor, channels_first: bool = True) -> torch.Tensor:
