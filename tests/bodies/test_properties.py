@@ -8,10 +8,10 @@ from hypothesis.extra import numpy as arrays
 from onnx_ir import DataType
 
 import onnx_ops
-from onnx_ops.schemas import MODE
-from tests.backends import model_of
+from onnx_ops.schemas import MODE, SCHEMAS
+from tests.backends import Backend, model_of
 from tests.bodies.cases import Case, awkward
-from tests.bodies.runtimes import assert_same, run_stock
+from tests.bodies.runtimes import assert_same, run_stock, stock_session
 from tests.references import mode, pixel_shuffle, sparse
 
 FORMS = st.fixed_dictionaries(
@@ -108,3 +108,33 @@ def test_float16_arithmetic_is_rounded_before_a_body(target, dynamic):
     index, sites = run_stock(model, {"x0": large, "x1": small, "x2": tiny})
     assert index.item() == 2
     assert len(sites) == 0
+
+
+@pytest.mark.parametrize(
+    "operator", ["SparseMaxPool3D", "StridedNeighbors", "SubmanifoldNeighbors", "SparseToDense"]
+)
+def test_body_and_kernel_accept_the_same_sites(operator):
+    names = [port.name for port in SCHEMAS[operator].inputs]
+    window = {} if operator == "SparseToDense" else {"kernel_shape": (1, 2, 3)}
+    rng = np.random.default_rng(0)
+
+    def draw():
+        count = rng.integers(0, 4)
+        tensors = {
+            "indices": rng.integers(0, 2, (count, 4)) - (rng.random((count, 4)) < 0.02),
+            "values": np.ones((count, 1), np.float32),
+            "shape": rng.integers(0, 7, 4),
+        }
+        return Case(operator, "", tuple(tensors[name] for name in names), window)
+
+    def outcome(session, feeds):
+        try:
+            return [result.tolist() for result in session.run(None, feeds)]
+        except Exception:
+            return None
+
+    model = draw().model()
+    body, kernel = stock_session(model), Backend().session(model)
+    outcomes = [(outcome(body, x), outcome(kernel, x)) for x in (draw().feeds for _ in range(200))]
+    assert all(first == second for first, second in outcomes)
+    assert {first is None for first, _ in outcomes} == {False, True}
