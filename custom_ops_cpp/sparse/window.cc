@@ -100,7 +100,7 @@ Grid padded_grid(const Window& window, const Grid& grid) {
   return padded;
 }
 
-Geometry place_window(const Window& window, const Grid& input, DType index_type) {
+Geometry place_window(const Window& window, const Grid& input, const Sites& sites) {
   Geometry geometry{window, input, input, {}, {}};
   const Grid padded = padded_grid(window, input);
   for (int i = 0; i < 3; ++i) {
@@ -110,12 +110,17 @@ Geometry place_window(const Window& window, const Grid& input, DType index_type)
            ", padded to ", padded.size, "; use a smaller kernel or more padding");
     }
     const int64_t windows = (padded.size[i + 1] - axis.span()) / axis.stride + 1;
-    if (index_type == DType::kInt32 &&
+    if (sites.type == DType::kInt32 &&
         std::min(windows - 1, (INT32_MAX + axis.before) / axis.stride) > INT32_MAX) {
       fail("an output axis of size ", windows, " overflows int32 indices; cast them to int64");
     }
     geometry.output.size[i + 1] = windows;
     geometry.slots[i] = std::min(axis.most_windows(), ceil_div(windows, axis.window_step));
+  }
+  if (sites.count * geometry.slots_per_site() > kMaxPairs) {
+    fail(sites.count, " sites each feed up to ", geometry.slots_per_site(),
+         " windows; the limit is ", kMaxPairs,
+         " in all, so use a smaller kernel, a larger stride or a smaller batch");
   }
   geometry.layout = key_layout(geometry.output, "the output shape");
   return geometry;

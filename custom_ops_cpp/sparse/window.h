@@ -12,6 +12,8 @@ namespace onnx_ops::sparse {
 constexpr int64_t kMaxWindowArgument = INT32_MAX;
 constexpr int64_t kMaxWindowsPerSite = 1 << 15;
 constexpr int64_t kMaxTaps = 1 << 15;
+// Sites times the windows that each may feed. It bounds the time, and the output's rows.
+constexpr int64_t kMaxPairs = kMaxRows;
 
 // The windows along one axis that hold a coordinate: `count` of them, `window_step` apart.
 struct Reach {
@@ -82,7 +84,7 @@ struct Geometry {
   }
 };
 
-// Fails if no window fits, or if the output's sites fit neither a key nor `index_type`.
-Geometry place_window(const Window& window, const Grid& input, DType index_type);
+// Fails if no window fits, past kMaxPairs, or if output sites overflow a key or the index type.
+Geometry place_window(const Window& window, const Grid& input, const Sites& sites);
 
 }  // namespace onnx_ops::sparse

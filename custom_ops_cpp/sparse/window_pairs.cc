@@ -58,7 +58,7 @@ void WindowPairs::tabulate(int axis) {
 
 int64_t WindowPairs::round_end(int64_t begin, int64_t output_rows) const {
   const int64_t pairs = kPairsPerRow * (sites_.count + output_rows) + kPairsAllowance;
-  return std::min(sites_.count, begin + std::min(pairs, kMaxRows) / std::ssize(slots_));
+  return std::min(sites_.count, begin + pairs / std::ssize(slots_));
 }
 
 template <class Index>
@@ -123,7 +123,6 @@ WindowPairs::Keys WindowPairs::output_keys() const {
       found.keys = std::move(both);
     }
     all = std::move(found);
-    check_output_rows(all.count);
   }
   return all;
 }

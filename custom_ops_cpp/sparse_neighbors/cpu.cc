@@ -66,7 +66,7 @@ class StridedNeighbors final : public Kernel {
 
   void run(Context& context) const override {
     const SearchPlan plan = plan_search(window_, context.input(0), context.input(1));
-    const Geometry geometry = place_window(window_, plan.grid, plan.sites.type);
+    const Geometry geometry = place_window(window_, plan.grid, plan.sites);
     const SortedSites sorted = sort_distinct_sites(context, plan);
     const WindowPairs::Keys output = WindowPairs(context, geometry, plan.sites).output_keys();
     void* indices = context.output(0, {output.count, 4});

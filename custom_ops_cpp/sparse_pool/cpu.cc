@@ -28,7 +28,6 @@ class Pooling {
 
  private:
   void allocate_outputs(int64_t rows) {
-    check_output_rows(rows);
     out_indices_ = context_.output(0, {rows, 4});
     out_values_ = static_cast<std::byte*>(context_.output(1, {rows, plan_.channels}));
   }

@@ -13,7 +13,7 @@ PoolPlan plan_pool(const Window& window, const Tensor& indices, const Tensor& va
                    const Tensor& shape) {
   const Sites sites = read_sites(indices);
   const int64_t channels = read_channels(values, sites);
-  return {place_window(window, read_grid(shape), sites.type), sites, values.type, channels};
+  return {place_window(window, read_grid(shape), sites), sites, values.type, channels};
 }
 
 }  // namespace onnx_ops::sparse
