@@ -1,5 +1,7 @@
 """The sum of two sparse tensors."""
 
+import onnx_ir as ir
+
 from onnx_ops.builders.sparse.tensor import SparseTensor, channels_of, check_sparse, grid_of
 from onnx_ops.graph import Graph
 from onnx_ops.schemas import SPARSE_ADD
@@ -16,12 +18,13 @@ def sparse_add(graph: Graph, a: SparseTensor, b: SparseTensor) -> SparseTensor:
     known = {c for c in (channels_of(a), channels_of(b)) if isinstance(c, int)}
     if len(known) > 1:
         raise ValueError(f"{operator}: the channel counts must be equal, got {sorted(known)}")
-    b_indices = b.indices
-    if b_indices.dtype != a.indices.dtype:
-        b_indices = graph.op.CastLike(b_indices, a.indices)
+    a_indices, b_indices = a.indices, b.indices
+    if a_indices.dtype != b_indices.dtype:
+        # Narrowing could wrap a site that is out of range into the grid.
+        a_indices, b_indices = (graph.op.Cast(x.indices, to=ir.DataType.INT64) for x in (a, b))
     indices, values = graph.custom(
         SPARSE_ADD,
-        [a.indices, a.values, b_indices, b.values, a.shape],
+        [a_indices, a.values, b_indices, b.values, a.shape],
         [[None, 4], [None, known.pop() if known else channels_of(a)]],
     )
     return SparseTensor(indices, values, a.shape)
