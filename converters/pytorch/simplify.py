@@ -8,6 +8,7 @@ from onnx_ir.passes import common
 from onnxscript import optimizer, rewriter
 from onnxscript.rewriter.rules import common as rules
 
+from onnx_ops.converters.pytorch.scatter import order_scatters
 from onnx_ops.converters.pytorch.unique import widen_unique
 
 # onnxruntime does the other useful rewrites when it loads a model.
@@ -45,6 +46,7 @@ def simplify(model: ir.Model) -> None:
             should_fold=lambda node: False if node.op_type in _NOT_FOLDED else None,
         )
         rewriter.rewrite(model, _RULES)
+    order_scatters(model)
     ir.passes.Sequential(
         common.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0),
         common.LiftSubgraphInitializersToMainGraphPass(),
