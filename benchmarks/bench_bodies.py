@@ -19,6 +19,8 @@ _CHOSEN = {
         "^shuffle NHWC",
         "^unshuffle",
     ],
+    "sparse_pool": ["k2 s2 C16", "k3 s2 p1 C64"],
+    "sparse_sites": ["submanifold k3", "strided k3", "to NCDHW", "from dense", "add C20 moved"],
     "sparse_networks": ["^centerpoint", "^sparse_unet", "^part_a2_head"],
 }
 
