@@ -89,7 +89,7 @@ def main(
     rng = np.random.default_rng(0)
     sites = {"indices": voxels.indices, "values": voxels.values}
     count = f"{len(voxels.indices):,} voxels"
-    runs = [
+    runs: list[tuple[str, onnx.ModelProto, Feeds, onnx.ModelProto | None]] = [
         (
             "Upscale 3x (Conv, PixelShuffle), 360x640",
             convert(folder / "upscale.stock.onnx", folder / "upscale.onnx"),

@@ -33,6 +33,12 @@ def _standard_schema(op_type: str, opset: int) -> onnx.defs.OpSchema:
     return onnx.defs.get_schema(op_type, opset)
 
 
+@functools.cache
+def _attribute_types(op_type: str, opset: int) -> Mapping[str, ir.AttributeType]:
+    attributes: Mapping[str, Any] = _standard_schema(op_type, opset).attributes
+    return {name: ir.AttributeType(int(attribute.type)) for name, attribute in attributes.items()}
+
+
 class _StandardOperators:
     def __init__(self, graph: "Graph") -> None:
         self._graph = graph
@@ -98,7 +104,7 @@ class Graph:
         groups = [ports[min(i, len(ports) - 1)].type_str for i in range(len(inputs))]
         tied = {g: x for g, x in zip(groups, inputs, strict=True) if isinstance(x, ir.Value)}
         values = [self._operand(x, tied.get(g)) for g, x in zip(groups, inputs, strict=True)]
-        declared = {name: ir.AttributeType(a.type.value) for name, a in schema.attributes.items()}
+        declared = _attribute_types(op_type, self.opset)
         node = self._add("", op_type, values, declared, attributes, outputs)
         # Inference of control flow needs the enclosing scope; the caller describes those outputs.
         if not any(a.type == ir.AttributeType.GRAPH for a in node.attributes.values()):

@@ -88,7 +88,7 @@ def _guesses(model: ir.Model, given: Mapping[str, np.ndarray]) -> Iterator[Feeds
         dim.value: size
         for x in graph.inputs
         if x.name in given
-        for dim, size in zip(x.shape or [], given[x.name].shape, strict=False)
+        for dim, size in zip(x.shape or [], given[str(x.name)].shape, strict=False)
         if isinstance(dim, ir.SymbolicDim) and dim.value
     }
     for batch, last, other, integers in _ATTEMPTS:
