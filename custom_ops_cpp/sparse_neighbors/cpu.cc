@@ -46,13 +46,11 @@ class SubmanifoldNeighbors final : public Kernel {
   static void restore_row_order(Context& context, const int32_t* rows, const SearchPlan& plan,
                                 int32_t* map) {
     const int64_t count = plan.sites.count;
-    const auto column_of_row = context.scratch<int32_t>(count);
-    for (int32_t i = 0; i < count; ++i) column_of_row[rows[i]] = i;
     context.parallel_ranges(plan.taps, taps_per_task(count), [&](int64_t begin, int64_t end) {
-      const auto copy = context.scratch<int32_t>(count);
-      for (int32_t* entries = map + begin * count; entries < map + end * count; entries += count) {
-        std::copy_n(entries, count, copy.get());
-        for (int64_t row = 0; row < count; ++row) entries[row] = copy[column_of_row[row]];
+      const auto spare = context.scratch<int32_t>(2 * count);
+      for (int64_t tap = begin; tap < end; ++tap) {
+        dispatch(context.isa(),
+                 [&]<Isa isa>() { reorder_tap<isa>(rows, count, map + tap * count, spare.get()); });
       }
     });
   }

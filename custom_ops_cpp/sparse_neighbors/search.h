@@ -19,4 +19,8 @@ void search_windows(const SearchPlan& plan, const Pairs& sites, const uint64_t* 
 template <Isa>
 void invert_tap(const InversePlan& plan, int64_t tap, const int32_t* entries, int32_t* inverse);
 
+// Moves entry i of one tap's row to column rows[i]. `spare` has room for 2 * count numbers.
+template <Isa>
+void reorder_tap(const int32_t* rows, int64_t count, int32_t* entries, int32_t* spare);
+
 }  // namespace onnx_ops::sparse

@@ -101,6 +101,23 @@ void merge_taps(const Merge merge, const Corners& corners, int32_t* map) {
   }
 }
 
+// Calls visit(column) for each entry but -1. Most are -1, so the others are found 64 at a time.
+template <class Visit>
+void for_present(const int32_t* entries, int64_t columns, Visit visit) {
+  using Lanes = Batch<int32_t>;
+  int64_t first = 0;
+  for (; first + 64 <= columns; first += 64) {
+    uint64_t present = 0;
+    for (size_t i = 0; i < 64; i += Lanes::size) {
+      present |= (Lanes::load_unaligned(entries + first + i) != Lanes(-1)).mask() << i;
+    }
+    for (; present != 0; present &= present - 1) visit(first + std::countr_zero(present));
+  }
+  for (; first < columns; ++first) {
+    if (entries[first] != -1) visit(first);
+  }
+}
+
 }  // namespace
 
 template <>
@@ -150,19 +167,23 @@ void invert_tap<kIsa>(const InversePlan& plan, int64_t tap, const int32_t* entri
     }
     inverse[row] = static_cast<int32_t>(column);
   };
-  // Most entries are -1, so those that are not are found 64 at a time.
-  using Lanes = Batch<int32_t>;
-  int64_t first = 0;
-  for (; first + 64 <= columns; first += 64) {
-    uint64_t present = 0;
-    for (size_t i = 0; i < 64; i += Lanes::size) {
-      present |= (Lanes::load_unaligned(entries + first + i) != Lanes(-1)).mask() << i;
-    }
-    for (; present != 0; present &= present - 1) place(first + std::countr_zero(present));
+  for_present(entries, columns, place);
+}
+
+template <>
+void reorder_tap<kIsa>(const int32_t* rows, int64_t count, int32_t* entries, int32_t* spare) {
+  // Each stretch is cleared while it is in the cache.
+  constexpr int64_t kStretch = 1024;
+  int32_t* next = spare;
+  for (int64_t first = 0; first < count; first += kStretch) {
+    const int64_t length = std::min(kStretch, count - first);
+    for_present(entries + first, length, [&](int64_t i) {
+      *next++ = rows[first + i];
+      *next++ = entries[first + i];
+    });
+    std::fill_n(entries + first, length, -1);
   }
-  for (; first < columns; ++first) {
-    if (entries[first] != -1) place(first);
-  }
+  for (; spare < next; spare += 2) entries[spare[0]] = spare[1];
 }
 
 }  // namespace onnx_ops::sparse
