@@ -130,11 +130,7 @@ class Sorter {
       sorted[bucket].end = end;
     }
     context_.parallel_for(splitter_.buckets(), [&](int64_t b) { sort_bucket(b, sorted[b]); });
-
-    std::erase_if(sorted, [](const Part& part) { return part.size() == 0; });
-    int64_t groups = 0;
-    for (Part& part : sorted) part.first_group = std::exchange(groups, groups + part.groups);
-    pairs_.parts = std::move(sorted);
+    pairs_.set_sorted_parts(std::move(sorted));
   }
 
  private:
@@ -194,6 +190,13 @@ class Sorter {
 };
 
 }  // namespace
+
+void Pairs::set_sorted_parts(std::vector<Part> sorted) {
+  parts = std::move(sorted);
+  std::erase_if(parts, [](const Part& part) { return part.size() == 0; });
+  int64_t before = 0;
+  for (Part& part : parts) part.first_group = std::exchange(before, before + part.groups);
+}
 
 int64_t items_per_part(int64_t count, int64_t pairs_each) {
   return std::max(ceil_div(count, kMostParts), ceil_div(kLeastPartSize, pairs_each));

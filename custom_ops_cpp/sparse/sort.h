@@ -22,6 +22,9 @@ struct Pairs {
   Pairs(Context& context, int64_t capacity)
       : keys(context.scratch<uint64_t>(capacity + 1)), rows(context.scratch<int32_t>(capacity)) {}
 
+  // Drops the empty parts, and numbers the groups of the others.
+  void set_sorted_parts(std::vector<Part> sorted);
+
   // Once sorted.
   int64_t size() const { return parts.empty() ? 0 : parts.back().end; }
   int64_t groups() const {

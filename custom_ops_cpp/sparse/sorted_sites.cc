@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sparse/keys.h"
+#include "sparse/merge.h"
 
 namespace onnx_ops::sparse {
 
@@ -30,10 +31,14 @@ SortedSites sort_sites(Context& context, std::initializer_list<Sites> tensors, c
     for (int64_t begin = offset; begin < offset + sites.count; begin += grain) {
       const int64_t size = std::min(grain, offset + sites.count - begin);
       pairs.parts.push_back({begin, begin + size, begin, size});
-      if (begin > 0 && pairs.keys[begin - 1] >= pairs.keys[begin]) reordered = true;
+      if (begin > offset && pairs.keys[begin - 1] >= pairs.keys[begin]) reordered = true;
     }
   }
-  if (reordered) sort_pairs(context, pairs, layout.bits, total);
+  if (reordered) {
+    sort_pairs(context, pairs, layout.bits, total);
+  } else if (tensors.size() == 2) {
+    pairs = merge_keys(context, pairs.keys.get(), tensors.begin()->count, total);
+  }
   pairs.keys[total] = UINT64_MAX;
   return {std::move(pairs), reordered};
 }

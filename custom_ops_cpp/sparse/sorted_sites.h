@@ -11,11 +11,11 @@ namespace onnx_ops::sparse {
 struct SortedSites {
   // The key after the last is UINT64_MAX.
   Pairs pairs;
-  // False if the rows were already sorted and distinct.
+  // False if each tensor's rows were already sorted and distinct.
   bool reordered;
 };
 
-// The rows of several tensors are numbered on from one to the next.
+// Takes one tensor or two. The second's rows are numbered on from the first's.
 SortedSites sort_sites(Context& context, std::initializer_list<Sites> tensors, const Grid& grid,
                        const KeyLayout& layout);
 

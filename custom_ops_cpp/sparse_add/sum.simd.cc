@@ -6,6 +6,9 @@ namespace onnx_ops::sparse {
 namespace {
 
 constexpr int64_t kPrefetchRows = 16;
+constexpr int64_t kLineChannels = 64 / sizeof(float);
+// The processor follows a longer row by itself.
+constexpr int64_t kMostPrefetchedChannels = 8 * kLineChannels;
 
 // Adds whole vectors from channel `c` on, then narrower ones. Adding -0 changes no number, so the
 // first row of a run reads that in place of the sum so far, and nothing branches on it.
@@ -33,6 +36,7 @@ void sum_by_key<kIsa>(const AddPlan& plan, const float* a, const float* b, const
   float nothing[kLanes];
   Batch<float>(-0.0f).store_unaligned(nothing);
   const int64_t channels = plan.channels, a_rows = plan.a.count;
+  const int64_t prefetched = std::min(channels, kMostPrefetchedChannels);
   const float* const tensors[] = {a, b};
   const auto row_at = [&](int64_t i) {
     const int64_t in_b = rows[i] >= a_rows;
@@ -41,7 +45,8 @@ void sum_by_key<kIsa>(const AddPlan& plan, const float* a, const float* b, const
   for (int64_t i = 0; i < count; ++i) {
     const int64_t continues = i > 0 && keys[i] == keys[i - 1];
     out += i > 0 ? (1 - continues) * channels : 0;
-    if (i + kPrefetchRows < count) __builtin_prefetch(row_at(i + kPrefetchRows));
+    const float* ahead = row_at(std::min(i + kPrefetchRows, count - 1));
+    for (int64_t c = 0; c < prefetched; c += kLineChannels) __builtin_prefetch(ahead + c);
     const float* const sums[] = {nothing, out};
     add_row<kLanes>(row_at(i), sums[continues], -continues, 0, channels, out);
   }

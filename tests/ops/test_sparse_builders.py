@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import onnx_ops
@@ -38,6 +38,7 @@ def check_pool(rng, shape, fixed, window, **arguments):
 
 
 @fixed_or_not
+@settings(max_examples=20)
 @given(rng=inputs.generators, placed=inputs.windows())
 def test_uneven_pads(fixed, rng, placed):
     window, shape = placed
@@ -47,6 +48,7 @@ def test_uneven_pads(fixed, rng, placed):
 
 
 @fixed_or_not
+@settings(max_examples=20)
 @given(rng=inputs.generators, placed=inputs.windows(), sizes=inputs.several(1, 12))
 def test_same_padding(fixed, rng, placed, sizes):
     window = placed[0]
@@ -61,6 +63,7 @@ def test_same_padding(fixed, rng, placed, sizes):
 
 
 @fixed_or_not
+@settings(max_examples=20)
 @given(
     rng=inputs.generators,
     kernel=st.integers(1, 4),

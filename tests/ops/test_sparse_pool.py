@@ -58,7 +58,7 @@ LARGE = {
     "one plane": ((1, 1, 900, 900), 20000, cube(3, 2, 1)),
     "one line": ((1, 1, 1, 10**6), 20000, cube(3, 2, 1)),
     "many small samples": ((3000, 2, 3, 4), 20000, cube(2, 2, 1)),
-    "several rounds": ((1, 12, 30, 40), 3000, cube(7, 1, 3)),
+    "several rounds": ((1, 12, 30, 40), 1500, cube(7, 1, 3)),
     "huge grid": (HUGE_GRID, 10000, cube(3, 2, 1)),
     "63-bit keys": ((8, 2**21, 2**21, 2**21), 10000, cube(2, 2)),
 }

@@ -94,6 +94,7 @@ def test_any_one_channel_makes_a_site_but_negative_zero_does_not(backend, dtype)
         assert_same_bits(result, reference.dense_to_sparse(dense))
 
 
+@pytest.mark.parametrize("distinct", [False, True])
 @given(
     rng=inputs.generators,
     shape=inputs.several(1, 7, 4),
@@ -103,17 +104,20 @@ def test_any_one_channel_makes_a_site_but_negative_zero_does_not(backend, dtype)
     index_type=inputs.index_types,
     threads=inputs.thread_counts,
 )
-def test_add(backend, rng, shape, counts, orders, channels, index_type, threads):
-    a, b = (
-        inputs.in_order(order, rng.integers(0, shape, (count, 4)).astype(index_type))
-        for count, order in zip(counts, orders, strict=True)
-    )
+def test_add(backend, distinct, rng, shape, counts, orders, channels, index_type, threads):
+    sites = [
+        reference.random_sites(rng, shape, count)
+        if distinct
+        else rng.integers(0, shape, (count, 4))
+        for count in counts
+    ]
+    a, b = (inputs.in_order(o, x.astype(index_type)) for o, x in zip(orders, sites, strict=True))
     check_add(backend, rng, a, b, channels, shape, threads)
 
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("shape", [(2, 20, 100, 100), HUGE_GRID])
-@pytest.mark.parametrize("overlap", ["same", "partial", "none", "few"])
+@pytest.mark.parametrize("overlap", ["same", "partial", "none", "few", "empty"])
 def test_add_of_many_parts(backend, order, shape, overlap):
     rng = np.random.default_rng(0)
     sites = inputs.in_order(order, inputs.clustered_sites(rng, shape, 7000))
@@ -121,6 +125,7 @@ def test_add_of_many_parts(backend, order, shape, overlap):
         "same": (sites, sites),
         "partial": (sites[rng.random(len(sites)) < 0.7], sites[rng.random(len(sites)) < 0.7]),
         "none": (sites[:3000], sites[3000:]),
+        "empty": (sites, sites[:0]),
         "few": (sites[::1000].copy(), sites),
     }[overlap]
     check_add(backend, rng, a, b, 3, shape, threads=3)
