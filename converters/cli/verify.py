@@ -103,6 +103,8 @@ def verify_conversion(
         return ours, theirs
 
     try:
+        if random := {n.op_type for n in model.graph.all_nodes() if n.op_type.startswith("Random")}:
+            raise ValueError(f"the model draws random numbers ({', '.join(sorted(random))})")
         session = open_session(converted)
         given = load_feeds(arguments, session)
         feeds, (ours, theirs) = first_that_works(model, given, run_both)

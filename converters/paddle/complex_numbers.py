@@ -1,6 +1,9 @@
 """Complex tensors, which onnxruntime lacks, as pairs of real ones."""
 
+import functools
+import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import onnx_ir as ir
@@ -14,9 +17,9 @@ PART_TYPES = {ir.DataType.COMPLEX64: ir.DataType.FLOAT, ir.DataType.COMPLEX128: 
 # The ops whose own mappers know complex tensors, or only pass them on.
 _AWARE = "angle as_complex as_real complex conj fft_c2c fft_c2r fft_r2c imag real"
 _AWARE += " builtin.combine builtin.slice builtin.split"
-# The ops that move the elements of their first input, and compute nothing.
+# The ops that move or add up the elements of their first input, and so treat each part alike.
 _MOVES = "assign concat expand flatten flip frame gather index_select reshape roll slice squeeze"
-_MOVES += " stack strided_slice tile transpose unsqueeze"
+_MOVES += " mean stack strided_slice sum tile transpose unsqueeze"
 
 
 class Complex(NamedTuple):
@@ -43,9 +46,54 @@ def mapper_for_complex(name: str) -> Mapper | None:
 
 
 def _move(graph: Graph, op: Op) -> Complex:
-    x, move = op.input(0), built_in_mappers()[op.name.removesuffix("_")]
+    x = op.input(0)
     parts = [list(each) for each in zip(*x, strict=True)] if isinstance(x, list) else x
-    return Complex(*(move(graph, op.with_input(0, part)) for part in parts))
+    return Complex(*(_on_parts(graph, op, part) for part in parts))
+
+
+def _on_parts(graph: Graph, op: Op, *inputs: Any) -> ir.Value:
+    """Run an op's own mapper, with these real tensors in place of its first inputs."""
+    for position, value in enumerate(inputs):
+        op = op.with_input(position, value)
+    op.output_types = [replace(op.output_types[0], dtype=PART_TYPES[op.dtype()])]
+    return built_in_mappers()[op.name.removesuffix("_")](graph, op)
+
+
+def _multilinear(graph: Graph, op: Op) -> Complex:
+    """A product of matrices or an einsum, expanded over the parts of its operands."""
+    listed = op.name == "einsum"
+    given = op.input(0) if listed else op.inputs()
+    if len(given) > 3:
+        op.refuse("it takes at most three operands where one is complex")
+    # Each part, with the power of i that it carries.
+    choices = [enumerate(x if isinstance(x, Complex) else [x]) for x in given]
+    terms: tuple[list[ir.Value], ...] = ([], [])
+    for choice in itertools.product(*choices):
+        powers, parts = zip(*choice, strict=True)
+        term = _on_parts(graph, op, *([list(parts)] if listed else parts))
+        terms[sum(powers) % 2].append(graph.op.Neg(term) if sum(powers) >= 2 else term)
+    return Complex(*(functools.reduce(graph.op.Add, each) for each in terms))
+
+
+def _assign(graph: Graph, op: Op) -> Complex:
+    x, value = (as_complex(graph, op.input(i), PART_TYPES[op.dtype()]) for i in (0, 1))
+    return Complex(*(_on_parts(graph, op, *parts) for parts in zip(x, value, strict=True)))
+
+
+def _full(graph: Graph, op: Op) -> Complex:
+    op.ignore("dtype")  # The declared type repeats it.
+    dtype = PART_TYPES[op.dtype()]
+    if op.name == "full":
+        shape, value = op.attr("shape"), complex(op.attr("value"))
+        return Complex(*(fill(graph, shape, part, dtype) for part in (value.real, value.imag)))
+    parts = as_complex(graph, op.input(0), dtype)
+    return parts.map(lambda part: fill(graph, op.input(1), part, dtype))
+
+
+def _exp(graph: Graph, op: Op) -> Complex:
+    o, x = graph.op, op.input(0)
+    size = o.Exp(x.real)
+    return Complex(o.Mul(size, o.Cos(x.imag)), o.Mul(size, o.Sin(x.imag)))
 
 
 def _of_the_real_part(graph: Graph, op: Op) -> Any:
@@ -106,8 +154,14 @@ _ARITHMETIC: dict[str, Mapper] = {
     "add": _sum,
     "cast": _cast,
     "divide": _divide,
+    "einsum": _multilinear,
+    "exp": _exp,
+    "full": _full,
+    "full_with_tensor": _full,
+    "matmul": _multilinear,
     "multiply": lambda graph, op: _product(graph, *_operands(graph, op)),
     "scale": _scale,
+    "set_value_with_tensor": _assign,
     "shape": _of_the_real_part,
     "shape64": _of_the_real_part,
     "subtract": _sum,

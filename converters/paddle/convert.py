@@ -1,10 +1,12 @@
 """Convert a Paddle model, or say what is in it."""
 
 import collections
+import contextlib
+import gc
 import importlib
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +15,25 @@ import onnx_ir as ir
 
 from onnx_ops.converters.description import Description, TensorDescription
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
-from onnx_ops.converters.paddle.source import load
+from onnx_ops.converters.kernels import fit_to_kernels
+from onnx_ops.converters.paddle.source import SavedModel, load
 from onnx_ops.converters.paddle.translate import Translation
 from onnx_ops.passes.pipeline import finalize
 from onnx_ops.targets import DEFAULT_OPSET, Target, check_opset, check_target
 
 _NOT_OPERATORS = ("builtin.", "cf.", "data", "feed", "fetch")
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly all that a conversion allocates stays alive, so collecting only rescans the graph."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def from_paddle(
@@ -34,7 +49,8 @@ def from_paddle(
     model that cannot be read.
     """
     model = convert_to_ir(source, input_spec=input_spec, opset=opset, target=target)
-    return ir.serde.serialize_model(model)
+    with _without_collection():
+        return ir.serde.serialize_model(model)
 
 
 def convert_to_ir(
@@ -54,32 +70,50 @@ def convert_to_ir(
             return convert_to_ir(path, opset=opset, target=target)
     if input_spec is not None:
         raise ConversionError(f"{source}: a saved model has its inputs; input_spec is for a layer")
-    saved = load(source)
-    translation = Translation(saved, opset)
-    if translation.refusals:
-        raise UnsupportedOpsError(translation.refusals)
-    if not translation.outputs:
-        raise ConversionError(f"{saved.path}: the model has no outputs")
+    with _without_collection():
+        saved = load(source)
+        model, refusals = _translate(saved, opset, target)
+        if refusals:
+            raise UnsupportedOpsError(refusals)
+        if not model.graph.outputs:
+            raise ConversionError(f"{saved.path}: the model has no outputs")
+        with _naming(saved):
+            return finalize(model, target)
+
+
+@contextlib.contextmanager
+def _naming(saved: SavedModel) -> Iterator[None]:
     try:
-        return finalize(translation.graph.to_model(translation.outputs), target)
+        yield
     except ValueError as error:
         raise ConversionError(f"{saved.path}: {error}") from error
+
+
+def _translate(saved: SavedModel, opset: int, target: Target) -> tuple[ir.Model, dict[str, str]]:
+    """Return as much of the model as converts, and the reason for each op that does not."""
+    translation = Translation(saved, opset)
+    with _naming(saved):
+        model = translation.graph.to_model(translation.outputs)
+        misfits = fit_to_kernels(model, target)
+    lacking = {translation.op_of(node): reason for node, reason in misfits.items()}
+    return model, lacking | translation.refusals
 
 
 def describe(path: str | os.PathLike[str]) -> Description:
     """Return a saved model's inputs, outputs and ops, and the ops that will not convert."""
     saved = load(path)
-    translation = Translation(saved, DEFAULT_OPSET)
+    model, refusals = _translate(saved, DEFAULT_OPSET, "cpu")
     names = (operation.name for operation in saved.block.walk())
     return Description(
-        [_tensor(str(value.name), value) for value in translation.graph.inputs],
-        [_tensor(name, value) for name, value in translation.outputs.items()],
+        [_tensor(value) for value in model.graph.inputs],
+        [_tensor(value) for value in model.graph.outputs],
         dict(collections.Counter(name for name in names if not name.startswith(_NOT_OPERATORS))),
-        translation.refusals,
+        refusals,
     )
 
 
-def _tensor(name: str, value: ir.Value) -> TensorDescription:
+def _tensor(value: ir.Value) -> TensorDescription:
+    name = str(value.name)
     dtype = "unknown" if value.dtype is None else str(value.dtype.numpy())
     if value.shape is None:
         return TensorDescription(name, dtype, None)

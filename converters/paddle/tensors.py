@@ -35,10 +35,6 @@ def size_of(graph: Graph, x: ir.Value, axis: int) -> ir.Value:
     return graph.op.Shape(x, start=axis, end=axis + 1)
 
 
-def is_float(x: ir.Value) -> bool:
-    return x.dtype is not None and x.dtype.is_floating_point()
-
-
 def cast(graph: Graph, x: ir.Value, dtype: ir.DataType | None) -> ir.Value:
     return x if x.dtype == dtype else graph.op.Cast(x, to=dtype)
 
@@ -81,14 +77,6 @@ def move_axis(graph: Graph, x: ir.Value, source: int, destination: int) -> ir.Va
     order = [axis for axis in range(rank(x)) if axis != source]
     order.insert(destination, source)
     return graph.op.Transpose(x, perm=order)
-
-
-def where(graph: Graph, condition: ir.Value, x: ir.Value, y: Any) -> ir.Value:
-    """`Where`, for the types that onnxruntime has no kernel for too."""
-    if x.dtype not in (ir.DataType.BOOL, ir.DataType.INT8, ir.DataType.INT16):
-        return graph.op.Where(condition, x, y)
-    wide = [cast(graph, v, ir.DataType.INT32) if isinstance(v, ir.Value) else v for v in (x, y)]
-    return cast(graph, graph.op.Where(condition, *wide), x.dtype)
 
 
 def positions(graph: Graph, count: ir.Value) -> ir.Value:

@@ -19,7 +19,8 @@ from onnx_ops.converters.paddle.source import SavedModel
 from onnx_ops.graph import Graph
 
 # Paddle declares other types for the outputs of these ops than it computes.
-_MISDECLARED = {"bincount", "generate_proposals", "indices_sp", "unique", "unique_consecutive"}
+_MISDECLARED = {"all", "any", "bincount", "equal_all", "generate_proposals", "indices_sp"}
+_MISDECLARED |= {"exp", "expm1", "log1p", "unique", "unique_consecutive"}
 # What a mapper raises on attributes or inputs of a kind that Paddle never saves.
 _MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError, ir.serde.SerdeError)
 # Stands for the result of a refused op, when nothing can be made to look like it.
@@ -42,10 +43,15 @@ class Translation:
         self._parameter_ids: set[int] = set()
         self._parameters: dict[str, ir.Value] = {}
         self._fetched: list[tuple[int, str, Any]] = []
+        self._op_names: dict[ir.Node, str] = {}
         self._counter = itertools.count()
         self._convert_block(block, self.graph, [])
         for _, name, value in sorted(self._fetched, key=lambda entry: entry[0]):
             self._add_output(name, value)
+
+    def op_of(self, node: ir.Node) -> str:
+        """Return the name of the Paddle op that a node serves."""
+        return self._op_names.get(node, node.op_type)
 
     def _convert_block(self, block: Block, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         numbers = [number for number, _ in block.arguments]
@@ -76,6 +82,7 @@ class Translation:
             self._values.update((n, _stand_in(declared)) for n, declared in operation.outputs)
         # Unique across nested graphs, and a profile shows which Paddle op each node serves.
         for node in graph.nodes[first_node:]:
+            self._op_names[node] = operation.name
             label = f"{operation.name}.{next(self._counter)}"
             # A name given by the mapper is the message of a run-time check.
             node.name = f"{label}: {node.name}" if node.name else label

@@ -14,6 +14,7 @@ from torch.export.graph_signature import ConstantArgument
 
 from onnx_ops.converters.description import Description, TensorDescription
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
+from onnx_ops.converters.kernels import fit_to_kernels
 from onnx_ops.converters.pytorch.export import export_module, export_program
 from onnx_ops.converters.pytorch.failures import reported
 from onnx_ops.converters.pytorch.program import load_program, user_inputs, user_outputs
@@ -91,10 +92,16 @@ def convert_to_ir(
             model = export_module(source, args, dict(kwargs or {}), dynamic_shapes, opset)
         # Simplifying renames an input that is also an output.
         own_names = [str(value.name) for value in model.graph.inputs]
-        simplify(model)
+        _make_runnable(model, target)
     outputs = output_names or _output_names(len(model.graph.outputs), input_names or own_names)
     _rename(model, input_names or own_names, outputs)
     return finalize(model, target)
+
+
+def _make_runnable(model: ir.Model, target: Target) -> None:
+    simplify(model)
+    if misfits := fit_to_kernels(model, target):
+        raise UnsupportedOpsError({node.op_type: reason for node, reason in misfits.items()})
 
 
 def describe(path: str | os.PathLike[str]) -> Description:
@@ -103,7 +110,7 @@ def describe(path: str | os.PathLike[str]) -> Description:
     unsupported = {}
     try:
         with reported(f"{path}: torch cannot export it"):
-            export_program(program, DEFAULT_OPSET)
+            _make_runnable(export_program(program, DEFAULT_OPSET), "cpu")
     except UnsupportedOpsError as error:
         unsupported = error.reasons
     examples = {node.name: node.meta.get("val") for node in program.graph.nodes}

@@ -14,6 +14,7 @@ from torch.onnx._internal.exporter import _core
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.layers import evaluation_copy
+from onnx_ops.converters.pytorch.corrections import exact_angles
 from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
 from onnx_ops.converters.pytorch.sizes import declare_fixed_sizes, general_sizes
 from onnx_ops.converters.pytorch.table import torch_translation_table
@@ -79,7 +80,7 @@ def _export(
     **inputs: Any,
 ) -> ir.Model:
     try:
-        with general_sizes(), _without_constant_results():
+        with general_sizes(), _without_constant_results(), exact_angles():
             exported = torch.onnx.export(
                 source,
                 **inputs,

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from onnx_ops.converters.pytorch import operators, pooling
+from onnx_ops.converters.pytorch import corrections, operators, pooling
 from onnx_ops.converters.pytorch.translation import for_exporter
 
 
@@ -14,7 +14,7 @@ def torch_translation_table() -> dict[Callable[..., Any], Callable[..., Any]]:
     The exported model runs in `onnx_ops.InferenceSession` as it is. Give it to `from_onnx` to add
     the faster forms of pooling, and the function bodies that let it run without our library.
     """
-    translations = operators.TRANSLATIONS | pooling.TRANSLATIONS
+    translations = operators.TRANSLATIONS | pooling.TRANSLATIONS | corrections.TRANSLATIONS
     if "spconv.pytorch" in sys.modules:
         from onnx_ops.converters.pytorch import spconv
 

@@ -1,4 +1,4 @@
-"""What the sorting, detection, signal and recurrent mappers refuse."""
+"""What mappers refuse."""
 
 import numpy as np
 import paddle
@@ -18,8 +18,10 @@ def nms(eta):
     ("function", "inputs", "message"),
     [
         (paddle.fft.rfft, [floats(8)], "not a dense tensor of real numbers"),
-        (lambda x: paddle.fft.rfft(x).exp().real(), [floats(8)], "exp: it cannot take complex"),
+        (lambda x: paddle.fft.rfft(x).tanh().real(), [floats(8)], "tanh: it cannot take complex"),
         (paddle.real, [np.ones(2, np.complex64)], "data: it cannot take complex"),
+        (paddle.atan, [floats(3, dtype=np.float64)], "atan: onnxruntime has no Atan for float64"),
+        (lambda x: x + paddle.uniform([3], seed=7), [floats(3)], "uniform: .* fixed seed"),
         (nms(0.9), [floats(1, 6, 4), floats(1, 2, 6)], "nms_eta=0.9"),
         (nms(1.0), [floats(1, 6, 8), floats(1, 2, 6)], "polygons"),
         (

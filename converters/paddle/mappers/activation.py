@@ -6,13 +6,16 @@ from typing import Any
 
 import onnx_ir as ir
 
+from onnx_ops.converters import formulas
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
     axis_of,
+    cast,
     channel_axis,
     int_vector,
     rank,
+    size_of,
 )
 from onnx_ops.graph import Graph
 
@@ -24,7 +27,6 @@ _NATIVE: dict[str, tuple[str, dict[str, str]]] = {
     "hardswish": ("HardSwish", {}),
     "leaky_relu": ("LeakyRelu", {"alpha": "negative_slope"}),
     "elu": ("Elu", {"alpha": "alpha"}),
-    "celu": ("Celu", {"alpha": "alpha"}),
     "selu": ("Selu", {"alpha": "alpha", "gamma": "scale"}),
     "hardsigmoid": ("HardSigmoid", {"alpha": "slope", "beta": "offset"}),
 }
@@ -46,6 +48,15 @@ def softmax(graph: Graph, op: Op) -> ir.Value:
     if rank(x) == 0:
         return graph.op.Squeeze(graph.standard(op_type, graph.op.Unsqueeze(x, [0])), [0])
     return graph.standard(op_type, x, axis=axis)
+
+
+@mapper("celu")
+def celu(graph: Graph, op: Op) -> ir.Value:
+    x, alpha = op.input(0), op.attr("alpha")
+    if x.dtype == ir.DataType.FLOAT:
+        return graph.op.Celu(x, alpha=alpha)
+    curve = graph.op.Mul(graph.op.Sub(graph.op.Exp(graph.op.Div(x, alpha)), 1), alpha)
+    return graph.op.Where(graph.op.Less(x, 0), curve, x)
 
 
 @mapper("relu6")
@@ -107,7 +118,7 @@ def mish(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("logsigmoid")
 def logsigmoid(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Neg(graph.op.Softplus(graph.op.Neg(op.input(0))))
+    return formulas.log_sigmoid(graph, op.input(0))
 
 
 @mapper("tanh_shrink")
@@ -121,17 +132,30 @@ def stanh(graph: Graph, op: Op) -> ir.Value:
     return graph.op.Mul(curve, op.attr("scale_b"))
 
 
-@mapper("hardshrink", "softshrink")
-def shrink(graph: Graph, op: Op) -> ir.Value:
-    threshold = float(op.attr("threshold"))
-    bias = threshold if op.name.startswith("soft") else 0.0
-    return graph.op.Shrink(op.input(0), lambd=threshold, bias=bias)
+def _masked(graph: Graph, x: ir.Value, keep: ir.Value) -> ir.Value:
+    """Paddle multiplies by its masks, so that NaN and infinity give NaN where they are masked."""
+    return graph.op.Mul(x, cast(graph, keep, x.dtype))
+
+
+@mapper("hardshrink")
+def hardshrink(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+    return _masked(graph, x, graph.op.Greater(graph.op.Abs(x), op.attr("threshold")))
+
+
+@mapper("softshrink")
+def softshrink(graph: Graph, op: Op) -> ir.Value:
+    o, x, threshold = graph.op, op.input(0), op.attr("threshold")
+    above = _masked(graph, o.Sub(x, threshold), o.Greater(x, threshold))
+    return o.Add(above, _masked(graph, o.Add(x, threshold), o.Less(x, -threshold)))
 
 
 @mapper("thresholded_relu")
 def thresholded_relu(graph: Graph, op: Op) -> ir.Value:
-    x = op.input(0)
-    return graph.op.Where(graph.op.Greater(x, op.attr("threshold")), x, op.attr("value", 0))
+    o, x = graph.op, op.input(0)
+    above = o.Greater(x, op.attr("threshold"))
+    rest = _masked(graph, graph.constant(op.attr("value", 0), x.dtype), o.Not(above))
+    return o.Add(_masked(graph, x, above), rest)
 
 
 @mapper("prelu")
@@ -155,7 +179,8 @@ def rrelu(graph: Graph, op: Op) -> ir.Value:
 def maxout(graph: Graph, op: Op) -> ir.Value:
     x = op.input(0)
     axis = axis_of(x, op.attr("axis"))
-    shape = [*[0] * axis, -1, op.attr("groups"), graph.op.Shape(x, start=axis + 1)]
+    channels = graph.op.Div(size_of(graph, x, axis), op.attr("groups"))
+    shape = [*[0] * axis, channels, op.attr("groups"), graph.op.Shape(x, start=axis + 1)]
     return graph.op.ReduceMax(graph.op.Reshape(x, int_vector(graph, shape)), [axis + 1], keepdims=0)
 
 

@@ -1,19 +1,15 @@
 """Arithmetic on two or more tensors, with broadcasting."""
 
 import functools
-import math
 
 import onnx_ir as ir
 
+from onnx_ops.converters import formulas
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.mappers.unary import truncate
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    cast,
-    is_float,
-    rank,
-    static_size,
-)
+from onnx_ops.converters.paddle.tensors import cast, rank, static_size
 from onnx_ops.graph import Graph
 
 _NATIVE = {
@@ -67,31 +63,14 @@ def add_n(graph: Graph, op: Op) -> ir.Value:
     return functools.reduce(graph.op.Add, op.input(0))
 
 
-def _crosses_zero(graph: Graph, rest: ir.Value, divisor: ir.Value) -> ir.Value:
-    """Tell where a remainder of truncating division is not also that of flooring division."""
-    signs_differ = graph.op.Xor(graph.op.Less(rest, 0), graph.op.Less(divisor, 0))
-    return graph.op.And(signs_differ, graph.op.Not(graph.op.Equal(rest, 0)))
-
-
 @mapper("remainder")
 def remainder(graph: Graph, op: Op) -> ir.Value:
-    x, y = op.inputs()
-    if not is_float(x):
-        return graph.op.Mod(x, y)
-    rest = graph.op.Mod(x, y, fmod=1)
-    return graph.op.Where(_crosses_zero(graph, rest, y), graph.op.Add(rest, y), rest)
+    return formulas.remainder(graph, *op.inputs())
 
 
 @mapper("floor_divide")
 def floor_divide(graph: Graph, op: Op) -> ir.Value:
-    x, y = op.inputs()
-    if not is_float(x):
-        return graph.op.Div(graph.op.Sub(x, graph.op.Mod(x, y)), y)
-    # Python's rule: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10.
-    rest = graph.op.Mod(x, y, fmod=1)
-    quotient = graph.op.Round(graph.op.Div(graph.op.Sub(x, rest), y))
-    floored = graph.op.Sub(quotient, cast(graph, _crosses_zero(graph, rest, y), x.dtype))
-    return graph.op.Where(graph.op.Equal(y, 0), graph.op.Div(x, y), floored)
+    return formulas.floor_divide(graph, *op.inputs())
 
 
 @mapper("trunc_divide")
@@ -110,18 +89,16 @@ def extreme_ignoring_nan(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("atan2")
 def atan2(graph: Graph, op: Op) -> ir.Value:
-    y, x = (cast(graph, value, op.dtype()) for value in op.inputs())
+    return formulas.atan2(graph, *(cast(graph, value, op.dtype()) for value in op.inputs()))
 
-    def is_negative(value: ir.Value) -> ir.Value:
-        # The reciprocal tells -0 from 0.
-        return graph.op.Or(graph.op.Less(value, 0), graph.op.Less(graph.op.Reciprocal(value), 0))
 
-    at_origin = graph.op.And(graph.op.Equal(y, 0), graph.op.Equal(x, 0))
-    angle = graph.op.Atan(graph.op.Where(at_origin, y, graph.op.Div(y, x)))
-    turned = graph.op.Where(
-        is_negative(y), graph.op.Sub(angle, math.pi), graph.op.Add(angle, math.pi)
-    )
-    return graph.op.Where(is_negative(x), turned, angle)
+@mapper("copysign")
+def copysign(graph: Graph, op: Op) -> ir.Value:
+    x, y = op.inputs()
+    negative = formulas.sign_bit(graph, y if is_float(y) else cast(graph, y, ir.DataType.FLOAT))
+    # A product keeps the sign of a zero, which onnxruntime's `Where` does not.
+    signs = graph.op.Where(negative, graph.constant(-1, x.dtype), 1)
+    return graph.op.Mul(graph.op.Abs(x), signs)
 
 
 @mapper("heaviside")

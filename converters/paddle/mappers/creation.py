@@ -98,3 +98,31 @@ def meshgrid(graph: Graph, op: Op) -> list[ir.Value]:
         graph.op.Expand(graph.op.Reshape(x, [-1 if a == axis else 1 for a in axes]), shape)
         for axis, x in enumerate(vectors)
     ]
+
+
+@mapper("tril_indices", "triu_indices")
+def triangle_indices(graph: Graph, op: Op) -> ir.Value:
+    upper = op.name == "triu_indices"
+    shape = [op.attr(name) for name in (("row", "col") if upper else ("rows", "cols"))]
+    ones = fill(graph, shape, True, ir.DataType.BOOL)
+    triangle = graph.op.Trilu(ones, op.attr("offset"), upper=int(upper))
+    return cast(graph, graph.op.NonZero(triangle), _dtype(op))
+
+
+def _noise(graph: Graph, op: Op, op_type: str, **attributes: float) -> ir.Value:
+    if op.attr("seed"):
+        op.refuse("the numbers that Paddle draws from a fixed seed cannot be reproduced")
+    like = fill(graph, op.input(0), 0, ir.DataType.FLOAT)
+    noise = graph.standard(op_type, like, outputs=1, **attributes)
+    return cast(graph, noise, _dtype(op))
+
+
+@mapper("uniform")
+def uniform(graph: Graph, op: Op) -> ir.Value:
+    low, high = float(op.scalar(1)), float(op.scalar(2))
+    return _noise(graph, op, "RandomUniformLike", low=low, high=high)
+
+
+@mapper("gaussian")
+def gaussian(graph: Graph, op: Op) -> ir.Value:
+    return _noise(graph, op, "RandomNormalLike", mean=op.attr("mean"), scale=op.attr("std"))

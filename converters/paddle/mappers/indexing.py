@@ -2,6 +2,7 @@
 
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import scatter_reduce
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
@@ -88,7 +89,8 @@ def nonzero(graph: Graph, op: Op) -> ir.Value:
 def masked_select(graph: Graph, op: Op) -> ir.Value:
     x, mask = op.inputs()
     x = graph.op.Expand(x, graph.op.Shape(mask))
-    return graph.op.Compress(x, graph.op.Reshape(graph.op.Expand(mask, graph.op.Shape(x)), [-1]))
+    mask = graph.op.Expand(mask, graph.op.Shape(x))
+    return graph.op.Compress(graph.op.Reshape(x, [-1]), graph.op.Reshape(mask, [-1]))
 
 
 @mapper("scatter")
@@ -168,12 +170,7 @@ def put_along_axis(graph: Graph, op: Op) -> ir.Value:
         "multiply": "mul",
         "amin": "min",
         "amax": "max",
+        "mean": "mean",
     }
     reduction, axis = op.choice("reduce", kinds), op.attr("axis")
-    values = graph.op.Slice(values, [0] * rank(x), graph.op.Shape(index))
-    if not op.attr("include_self") and reduction:
-        # Start from the reduction's neutral element. For an extreme, any of the values will do.
-        neutral = {"add": 0, "mul": 1}.get(reduction)
-        first = values if neutral is None else fill(graph, graph.op.Shape(index), neutral, x.dtype)
-        x = graph.op.ScatterElements(x, index, first, axis=axis)
-    return graph.op.ScatterElements(x, index, values, axis=axis, reduction=reduction)
+    return scatter_reduce(graph, x, axis, index, values, reduction, op.attr("include_self"))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import resize_antialiased
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
@@ -90,7 +91,8 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
     factors, known_old, known_new = constant_of(scales), constant_of(before), constant_of(sizes)
     if known_old is not None and known_new is not None:
         factors = known_new / known_old
-    if factors is not None and not corners and (np.frexp(factors)[0] == 0.5).all():
+    has_kernel = x.dtype not in (_DOUBLE, _INT64)
+    if has_kernel and not corners and factors is not None and (np.frexp(factors)[0] == 0.5).all():
         return graph.op.Resize(
             x,
             None,
@@ -149,4 +151,18 @@ def interpolate(graph: Graph, op: Op) -> ir.Value:
     y = graph.op.Resize(
         x, None, scales, sizes, mode=mode, coordinate_transformation_mode=coordinates
     )
+    return move_axis(graph, y, 1, axis)
+
+
+@mapper("interp_antialias")
+def antialiased(graph: Graph, op: Op) -> ir.Value:
+    op.ignore("align_mode")  # This kernel always samples at the pixels' centres.
+    axis = channel_axis(op.input(0), op.attr("data_format"))
+    x = move_axis(graph, op.input(0), axis, 1)
+    mode = op.choice("interp_method", {"bilinear": "linear", "bicubic": "cubic"})
+    sizes, scales = _target(graph, op, 2)
+    if sizes is None:
+        assert scales is not None
+        sizes = _scaled_sizes(graph, x, scales)
+    y = resize_antialiased(graph, x, mode, sizes, scales, op.attr("align_corners"))
     return move_axis(graph, y, 1, axis)

@@ -5,15 +5,11 @@ import math
 
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
+from onnx_ops.converters.paddle.positions import any_of
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    cast,
-    fill,
-    is_float,
-    where,
-)
+from onnx_ops.converters.paddle.tensors import as_scalar, cast, fill, rank
 from onnx_ops.graph import Graph
 
 _BOOL = ir.DataType.BOOL
@@ -84,15 +80,35 @@ def isclose(graph: Graph, op: Op) -> ir.Value:
     return close
 
 
+def _everywhere(graph: Graph, mask: ir.Value) -> ir.Value:
+    return graph.op.Not(any_of(graph, graph.op.Not(mask)))
+
+
+@mapper("allclose")
+def allclose(graph: Graph, op: Op) -> ir.Value:
+    return _everywhere(graph, isclose(graph, op))
+
+
+@mapper("equal_all")
+def equal_all(graph: Graph, op: Op) -> ir.Value:
+    o, (x, y) = graph.op, op.inputs()
+    if rank(x) != rank(y):
+        return graph.constant(False)
+    # Tensors of different shapes are unequal, and do not broadcast.
+    common = o.Min(o.Size(x), o.Size(y))
+    heads = (o.Slice(o.Reshape(each, [-1]), [0], o.Unsqueeze(common, [0])) for each in (x, y))
+    return _everywhere(graph, o.Concat(o.Equal(o.Shape(x), o.Shape(y)), o.Equal(*heads), axis=0))
+
+
 @mapper("where")
 def choose(graph: Graph, op: Op) -> ir.Value:
-    return where(graph, *op.inputs())
+    return graph.op.Where(*op.inputs())
 
 
 @mapper("masked_fill")
 def masked_fill(graph: Graph, op: Op) -> ir.Value:
     x, mask, value = op.inputs()
-    return where(graph, cast(graph, mask, _BOOL), cast(graph, value, x.dtype), x)
+    return graph.op.Where(cast(graph, mask, _BOOL), cast(graph, value, x.dtype), x)
 
 
 @mapper("is_empty")

@@ -1,5 +1,7 @@
 """Normalisation layers."""
 
+import functools
+
 import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
@@ -63,6 +65,29 @@ def layer_norm(graph: Graph, op: Op) -> ir.Value:
     return graph.op.LayerNormalization(
         x, scale, bias, axis=axis - rank(x), epsilon=op.attr("epsilon")
     )
+
+
+@mapper("rms_norm", "fused_rms_norm_quant")
+def rms_norm(graph: Graph, op: Op) -> tuple[ir.Value | None, ...]:
+    o, x = graph.op, op.input(0)
+    # Before Paddle 3.3, `rms_norm` was the name of the fused op.
+    if (first := op.attr("begin_norm_axis", None)) is None:
+        first, scale, bias, total = -len(op.attr("normalized_shape")), op.optional(1), None, None
+    else:
+        op.ignore("quant_round_type", "quant_max_bound", "quant_min_bound")
+        if op.attr("quant_scale") > 0:
+            op.refuse("a quantised result is not supported")
+        scale, bias = op.input(3), op.optional(4)
+        x = total = functools.reduce(o.Add, filter(None, map(op.optional, (0, 2, 1))))
+    first = axis_of(x, first)
+    wide = x if x.dtype == ir.DataType.DOUBLE else cast(graph, x, ir.DataType.FLOAT)
+    power = o.ReduceMean(o.Mul(wide, wide), list(range(first, rank(x))))
+    y = o.Div(wide, o.Sqrt(o.Add(power, op.attr("epsilon"))))
+    for op_type, weight in (("Mul", scale), ("Add", bias)):
+        if weight is not None:
+            weight = o.Reshape(cast(graph, weight, y.dtype), o.Shape(x, start=first))
+            y = graph.standard(op_type, y, weight)
+    return cast(graph, y, op.dtype()), total
 
 
 @mapper("instance_norm")

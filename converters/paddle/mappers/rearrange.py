@@ -3,6 +3,7 @@
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import (
@@ -12,11 +13,9 @@ from onnx_ops.converters.paddle.tensors import (
     channel_axis,
     fill,
     int_vector,
-    is_float,
     positions,
     rank,
     size_of,
-    where,
 )
 from onnx_ops.graph import Graph
 
@@ -92,7 +91,7 @@ def _embed(graph: Graph, x: ir.Value, offset: int, background: float) -> ir.Valu
     index = positions(graph, graph.op.Add(size_of(graph, x, -1), abs(offset)))
     on_diagonal = graph.op.Equal(graph.op.Unsqueeze(graph.op.Add(index, offset), [1]), index)
     by_column = graph.op.Pad(x, [max(offset, 0), max(-offset, 0)], None, [-1])
-    return where(graph, on_diagonal, graph.op.Unsqueeze(by_column, [-2]), background)
+    return graph.op.Where(on_diagonal, graph.op.Unsqueeze(by_column, [-2]), background)
 
 
 @mapper("diag")

@@ -29,8 +29,6 @@ def rnn(graph: Graph, op: Op) -> tuple[Any, ...]:
     op_type, gates, activation = op.choice("mode", _CELLS)
     hidden, layers = op.attr("hidden_size"), op.attr("num_layers")
     directions = 1 + op.attr("is_bidirec")
-    if x.dtype == ir.DataType.DOUBLE:
-        op.refuse("onnxruntime has no float64 recurrent layers")
     if len(weights) != 4 * layers * directions or static_size(weights[1], 1) != hidden:
         op.refuse("ONNX has no recurrent layer with a projection")
     attributes = {

@@ -6,16 +6,11 @@ import math
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.converters import formulas
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    axis_of,
-    cast,
-    fill,
-    is_float,
-    rank,
-)
+from onnx_ops.converters.paddle.tensors import as_scalar, axis_of, cast, rank
 from onnx_ops.graph import Graph
 
 _NATIVE = {
@@ -40,12 +35,16 @@ def _axes(op: Op) -> list[int]:
 
 
 def _reduce(graph: Graph, op_type: str, x: ir.Value, axes: list[int], keep: bool) -> ir.Value:
+    if axes and op_type in ("ReduceMax", "ReduceMin"):
+        return formulas.extreme(graph, op_type, x, axes, keep)
     return graph.standard(op_type, x, axes, keepdims=int(keep)) if axes else x
 
 
 def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
     op.ignore("dtype")  # The declared type repeats it.
     dtype = op.dtype()
+    if op_type == "ReduceMean" and dtype == ir.DataType.BOOL:
+        op_type = "ReduceMax"  # Any mean above zero is true.
     narrow = dtype.itemsize < 4 and not dtype.is_floating_point()
     x = cast(graph, cast(graph, op.input(0), dtype), ir.DataType.INT32 if narrow else dtype)
     return cast(graph, _reduce(graph, op_type, x, _axes(op), op.attr("keepdim")), dtype)
@@ -148,8 +147,9 @@ def nansum(graph: Graph, op: Op) -> ir.Value:
 def cumsum(graph: Graph, op: Op) -> ir.Value:
     x, axis = cast(graph, op.input(0), op.dtype()), as_scalar(graph, op.input(1), ir.DataType.INT64)
     options = {name: int(op.attr(name)) for name in ("exclusive", "reverse")}
-    if op.attr("flatten"):
-        return graph.op.CumSum(graph.op.Reshape(x, [-1]), 0, **options)
+    if (flatten := op.attr("flatten")) or not rank(x):
+        sums = graph.op.CumSum(graph.op.Reshape(x, [-1]), 0, **options)
+        return sums if flatten else graph.op.Squeeze(sums, [0])
     return graph.op.CumSum(x, axis, **options)
 
 
@@ -157,20 +157,12 @@ def cumsum(graph: Graph, op: Op) -> ir.Value:
 def cumprod(graph: Graph, op: Op) -> ir.Value:
     op.require("exclusive", False)
     op.require("reverse", False)
-    x = op.input(0)
-    axis = axis_of(x, op.attr("dim"))
-    step, shape = Graph(graph.opset, "cumprod"), [None] * (rank(x) - 1)
-    product = step.op.Mul(
-        step.input("so_far", x.dtype, shape), step.input("factor", x.dtype, shape)
-    )
-    rest = [graph.op.Shape(x, end=axis), graph.op.Shape(x, start=axis + 1)]
-    _, products = graph.op.Scan(
-        fill(graph, rest, 1, x.dtype),
-        x,
-        body=step.to_ir([product, product]),
-        num_scan_inputs=1,
-        scan_input_axes=[axis],
-        scan_output_axes=[axis],
-        outputs=2,
-    )
-    return products
+    return formulas.cumulative_product(graph, op.input(0), axis_of(op.input(0), op.attr("dim")))
+
+
+@mapper("logcumsumexp")
+def logcumsumexp(graph: Graph, op: Op) -> ir.Value:
+    op.require("exclusive", False)
+    op.require("reverse", False)
+    x = graph.op.Reshape(op.input(0), [-1]) if op.attr("flatten") else op.input(0)
+    return formulas.log_cumsum_exp(graph, x, axis_of(x, op.attr("axis")))

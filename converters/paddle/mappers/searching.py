@@ -4,6 +4,7 @@ from typing import Any
 
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.loops import halvings, repeat
 from onnx_ops.converters.paddle.mappers.sorting import in_order
 from onnx_ops.converters.paddle.op import Op
@@ -15,7 +16,6 @@ from onnx_ops.converters.paddle.tensors import (
     cast,
     fill,
     int_vector,
-    is_float,
     rank,
     size_of,
 )

@@ -2,31 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.converters.formulas import is_float, sort_keys
 from onnx_ops.converters.paddle.loops import halvings, repeat
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.positions import count, length, numbered
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    along,
-    axis_of,
-    cast,
-    int_vector,
-    is_float,
-    rank,
-    size_of,
-)
+from onnx_ops.converters.paddle.tensors import along, axis_of, cast, int_vector, rank, size_of
 from onnx_ops.graph import Graph
-
-
-def _keys(graph: Graph, x: ir.Value) -> ir.Value:
-    """Return values in the order of `x`, without the NaN that ONNX gives no order."""
-    if not is_float(x):
-        return cast(graph, x, ir.DataType.INT64)
-    wide = cast(graph, x, ir.DataType.DOUBLE)
-    return graph.op.Where(graph.op.IsNaN(wide), np.inf, graph.op.Min(wide, np.finfo(float).max))
 
 
 def in_order(graph: Graph, x: ir.Value, k: Any, axis: int, largest: bool) -> tuple[ir.Value, ...]:
@@ -34,7 +18,7 @@ def in_order(graph: Graph, x: ir.Value, k: Any, axis: int, largest: bool) -> tup
     if rank(x) == 0:
         return x, graph.constant(0)
     k = size_of(graph, x, axis) if k is None else int_vector(graph, [k])
-    _, indices = graph.op.TopK(_keys(graph, x), k, axis=axis, largest=int(largest), outputs=2)
+    _, indices = graph.op.TopK(sort_keys(graph, x), k, axis=axis, largest=int(largest), outputs=2)
     return graph.op.GatherElements(x, indices, axis=axis), indices
 
 
@@ -95,9 +79,13 @@ def running_extreme(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     if rank(x) == 0:
         return x, graph.constant(0, op.dtype(1))
     if op.name == "cummax":
-        keys = _keys(graph, x)
+        keys = sort_keys(graph, x)
     else:
-        keys = _keys(graph, graph.op.Neg(x)) if is_float(x) else graph.op.Sub(-1, _keys(graph, x))
+        keys = (
+            sort_keys(graph, graph.op.Neg(x))
+            if is_float(x)
+            else graph.op.Sub(-1, sort_keys(graph, x))
+        )
     steps = numbered(graph, x, axis)
 
     def double_the_window(body: Graph, _: ir.Value, best: ir.Value, width: ir.Value) -> list[Any]:

@@ -1,18 +1,15 @@
 """Functions of one tensor, element by element."""
 
 import functools
-import math
 
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.converters import formulas
+from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    cast,
-    is_float,
-)
+from onnx_ops.converters.paddle.tensors import as_scalar, cast
 from onnx_ops.graph import Graph
 from onnx_ops.inference import constant_of
 
@@ -27,7 +24,6 @@ _NATIVE = {
     "cos": "Cos",
     "cosh": "Cosh",
     "erf": "Erf",
-    "exp": "Exp",
     "log": "Log",
     "reciprocal": "Reciprocal",
     "sign": "Sign",
@@ -96,30 +92,15 @@ def rsqrt(graph: Graph, op: Op) -> ir.Value:
 @mapper("log2", "log10")
 def log_to_base(graph: Graph, op: Op) -> ir.Value:
     base = 2 if op.name.startswith("log2") else 10
-    # In double, so that powers of the base give whole numbers, which a floor often follows.
-    logarithm = graph.op.Log(cast(graph, op.input(0), ir.DataType.DOUBLE))
-    return cast(graph, graph.op.Div(logarithm, math.log(base)), op.dtype())
+    return cast(graph, formulas.logarithm(graph, op.input(0), base), op.dtype())
 
 
-def _near_zero(graph: Graph, x: ir.Value, near: ir.Value, far: ir.Value) -> ir.Value:
-    return graph.op.Where(graph.op.Less(graph.op.Abs(x), 0.5), near, far)
-
-
-@mapper("log1p")
-def log1p(graph: Graph, op: Op) -> ir.Value:
-    x = _operand(graph, op)
-    total = graph.op.Add(x, 1)
-    plain = graph.op.Log(total)
-    rounding_error = graph.op.Sub(graph.op.Sub(total, 1), x)
-    return _near_zero(graph, x, graph.op.Sub(plain, graph.op.Div(rounding_error, total)), plain)
-
-
-@mapper("expm1")
-def expm1(graph: Graph, op: Op) -> ir.Value:
-    x = _operand(graph, op)
-    half = graph.op.Tanh(graph.op.Mul(x, 0.5))
-    precise = graph.op.Div(graph.op.Add(half, half), graph.op.Sub(1, half))
-    return _near_zero(graph, x, precise, graph.op.Sub(graph.op.Exp(x), 1))
+@mapper("exp", "expm1", "log1p")
+def exponential(graph: Graph, op: Op) -> ir.Value:
+    # Paddle computes in float32 for integers, though it declares them as the result's type.
+    x = op.input(0) if is_float(op.input(0)) else cast(graph, op.input(0), ir.DataType.FLOAT)
+    formula = {"expm1": formulas.expm1, "log1p": formulas.log1p}.get(op.name.partition("_")[0])
+    return formula(graph, x) if formula else graph.op.Exp(x)
 
 
 @mapper("logit")

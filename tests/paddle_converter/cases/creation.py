@@ -77,4 +77,18 @@ CASES = [
         others=OTHERS,
     ),
     Case("meshgrid", paddle.meshgrid, floats(2), floats(3), floats(4)),
+    Case(
+        "tril_indices triu_indices",
+        lambda x: (paddle.tril_indices(4, 3, -1) + x, paddle.triu_indices(3, 5, 1) + x),
+        np.array([1]),
+    ),
+    Case(
+        "uniform gaussian",
+        lambda x: [
+            paddle.stack([noise.mean(), noise.std()]) + x
+            for noise in (paddle.uniform([99999], min=2, max=5), paddle.normal(1.0, 0.5, [99999]))
+        ],
+        floats(2),
+        tolerance=0.03,
+    ),
 ]

@@ -84,4 +84,27 @@ CASES = [
     Case("where", paddle.where, bools(3, 4), bools(3, 4, seed=1), bools(3, 4, seed=2)),
     Case("masked_fill", lambda x, mask: x.masked_fill(mask, -1e4), X, bools(4)),
     Case("is_empty", paddle.is_empty, X, others=[(floats(0, 4),)]),
+    Case(
+        "copysign",
+        lambda x, y: (paddle.copysign(x, y), paddle.signbit(y)),
+        floats(3, 4),
+        np.float32([0, -0.0, 2, -3]),
+        dynamic=[[0], []],
+    ),
+    Case(
+        "allclose equal_all",
+        lambda x: (
+            [
+                f(x, y)
+                for f in (paddle.allclose, paddle.equal_all)
+                for y in (x * 1, x + 1e-7, x.abs())
+            ]
+            + [
+                paddle.equal_all(x, x[1:]),
+                paddle.equal_all(x, x.reshape([4, 3])),
+                paddle.equal_all(x, x[0]),
+            ]
+        ),
+        floats(3, 4),
+    ),
 ]

@@ -103,4 +103,13 @@ CASES = [
         for reduce in ("assign", "add", "mul", "amin", "amax")
         for own in (True, False)
     ),
+    Case(
+        "put_along_axis",
+        lambda x, at: [
+            paddle.put_along_axis(x, at, x * 2, 1, "mean", own) for own in (True, False)
+        ],
+        floats(3, 4),
+        ints(3, 4, low=0, high=3),
+        dynamic=[],
+    ),
 ]

@@ -127,4 +127,18 @@ CASES = [
         floats(2, 2, 3),
         dynamic=[0],
     ),
+    Case(
+        "interp_antialias",
+        lambda x: [
+            F.interpolate(x, mode=mode, antialias=True, **options)
+            for mode in ("bilinear", "bicubic")
+            for options in (
+                {"size": [4, 13]},
+                {"scale_factor": [0.6, 2.1]},
+                {"size": [4, 5], "align_corners": True},
+            )
+        ],
+        floats(2, 3, 7, 9),
+        others=[(floats(1, 3, 12, 10),)],
+    ),
 ]

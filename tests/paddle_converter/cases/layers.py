@@ -1,5 +1,6 @@
 import paddle.nn.functional as F
 from paddle import _C_ops, nn
+from paddle.incubate.nn import functional as fused
 
 from tests.paddle_converter.compare import Case, floats, seeded
 
@@ -19,6 +20,12 @@ def weighted(ops, function, x, *weights, **options):
 
 
 X = floats(2, 4, 7, 6)
+
+
+def fused_rms_norm(x, weight):
+    added = fused.fused_rms_norm(x, weight, weight * 2, 1e-2, 2, weight + 1, x * x)
+    return fused.fused_rms_norm(x, weight, None, 1e-5, 2)[0], *added[:2]
+
 
 CASES = [
     layer_case("conv2d", nn.Conv1D(4, 6, 3, 2, [1, 2], 2), 2, 4, 11),
@@ -107,4 +114,15 @@ CASES = [
         floats(4, seed=1),
     ),
     Case("spectral_norm", seeded(nn.SpectralNorm([2, 4, 7, 6], 1, 2)), X, dynamic=[]),
+    *(
+        Case(
+            "fused_rms_norm_quant" if edit is None else "rms_norm",
+            fused_rms_norm,
+            floats(2, 3, 4),
+            floats(4),
+            edit=edit,
+            dynamic=[[0, 1], []],
+        )
+        for edit in (None, ("fused_rms_norm_quant", "rms_norm"))
+    ),
 ]

@@ -1,3 +1,4 @@
+import numpy as np
 import paddle
 from paddle import _C_ops, nn
 
@@ -48,4 +49,23 @@ CASES = [
         dynamic=[2],
     ),
     Case("det", paddle.linalg.det, floats(2, 3, 3), dynamic=[0]),
+    Case(
+        "kron",
+        lambda a, b, v: (paddle.kron(a, b), paddle.kron(v, a), paddle.kron(a, v[0])),
+        A,
+        B,
+        V,
+    ),
+    Case(
+        "inverse solve",
+        lambda a, b, v: (
+            paddle.inverse(a),
+            paddle.linalg.solve(a, b),
+            paddle.linalg.solve(a[0], v),
+        ),
+        floats(2, 4, 4) * (1 - np.eye(4, dtype=np.float32)),  # No pivot is in place.
+        B,
+        V,
+        tolerance=1e-4,
+    ),
 ]

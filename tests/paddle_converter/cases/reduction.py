@@ -76,4 +76,10 @@ CASES = [
     Case("cumsum", lambda x: (x.cumsum(), x.cumsum(1), _C_ops.cumsum(x, -1, False, True, True)), X),
     Case("cumsum", lambda x: x.cumsum(-1), WHOLE),
     Case("cumprod", lambda x: (x.cumprod(1), x.cumprod(-1)), X, others=OTHERS),
+    Case(
+        "logcumsumexp",
+        lambda x: (paddle.logcumsumexp(x * 90, 1), paddle.logcumsumexp(x)),
+        X,
+        others=OTHERS,
+    ),
 ]

@@ -15,6 +15,19 @@ def arithmetic(x, y):
     return real(a + b, a - b, a * b, a / b, a * y, a * 2.5, a.conj(), moved, a.abs(), a.angle())
 
 
+def spectral_layer(x, weight):
+    modes, weight = fft.rfft(x)[..., :2], paddle.as_complex(weight)
+    mixed, padded = paddle.einsum("bik,iok->bok", modes, weight), fft.rfft(x * 0)
+    if paddle.in_dynamic_mode():
+        padded[..., :2] = mixed
+    else:
+        padded = paddle.static.setitem(padded, np.s_[..., :2], mixed)
+    filled = paddle.full([2], 1 - 2j, "complex64")
+    return real(
+        fft.irfft(padded), modes.mT @ weight[0], (weight * filled).exp(), modes.sum(1), modes.mean()
+    )
+
+
 def transforms(x):
     z = paddle.complex(x, x * x)
     return real(
@@ -92,5 +105,12 @@ CASES = [
         lambda x: signal.istft(signal.stft(x, 16, 4), 16, 4),
         floats(2, 50),
         dynamic=[0],
+    ),
+    Case(
+        "einsum matmul exp sum mean set_value_with_tensor",
+        spectral_layer,
+        floats(2, 3, 8),
+        floats(3, 3, 2, 2),
+        dynamic=[[0], []],
     ),
 ]
