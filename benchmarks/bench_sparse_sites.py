@@ -34,7 +34,8 @@ _MAPS: dict[str, tuple[Builder, int, int]] = {
 
 
 def _ours(settings: Settings, builder: Builder, *tensors: Voxels) -> Work:
-    graph, inputs, feeds = onnx_ops.Graph(), [], {}
+    graph, inputs = onnx_ops.Graph(), []
+    feeds: dict[str, np.ndarray] = {}
     for i, x in enumerate(tensors):
         channels, shape = x.values.shape[1], x.shape.tolist()
         inputs.append(onnx_ops.sparse_input(graph, channels, shape, prefix=f"x{i}_"))

@@ -14,7 +14,8 @@ def sparse_to_dense(graph: Graph, x: SparseTensor, data_format: str = "NDHWC") -
     if data_format not in ("NDHWC", "NCDHW"):
         raise ValueError(f"{operator}: data_format must be NDHWC or NCDHW, got '{data_format}'")
     check_sparse(operator, x)
-    dims: list[Dim] = [*(grid_of(x) or [None] * 4)]
+    grid = grid_of(x)
+    dims: list[Dim] = [None] * 4 if grid is None else [*grid]
     dims.insert(data_format.index("C"), channels_of(x))
     return graph.custom(SPARSE_TO_DENSE, x, [dims], data_format=data_format)[0]
 
