@@ -12,7 +12,7 @@ sanitize: build $(VENV)/.extra-test
 		-DPython_EXECUTABLE="$(abspath $(BIN))/python"
 	PATH="$(abspath $(BIN)):$$PATH" cmake --build $(SANITIZED) --parallel $(shell nproc)
 	PATH="$(abspath $(BIN)):$$PATH" cmake --install $(SANITIZED) --prefix $(SANITIZED)/installed
-	LD_PRELOAD="$(SANITIZER_RUNTIME)" ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	LD_PRELOAD="$(SANITIZER_RUNTIME)" ASAN_OPTIONS=detect_leaks=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 $(BIN)/pytest -q --capture=sys -m 'not slow' \
 		-p tests.stress.sanitized --library $(SANITIZED)/installed/onnx_ops \
 		tests/ops tests/stress/test_fuzz.py $(ARGS)

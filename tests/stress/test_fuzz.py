@@ -31,7 +31,7 @@ def run_into_exact_buffers(session, call, like):
 
 
 def is_affordable(call):
-    """A mutated size can ask for a valid output of gigabytes. Larger ones fail to allocate."""
+    """A mutated size can ask for a vast but valid output, on which AddressSanitizer aborts."""
     if call.operator == "SparseToDense":
         sizes = [*call.inputs["shape"].ravel().tolist(), *call.inputs["values"].shape[1:]]
     elif call.operator == "InverseNeighbors":
@@ -40,7 +40,7 @@ def is_affordable(call):
         kernel = call.attributes.get("kernel_shape")
         taps = math.prod(kernel) if isinstance(kernel, list) else 1
         return not 1000 < taps <= 2**15 or call.inputs["indices"].size <= 8
-    return not 2**23 < math.prod(sizes) < 2**42
+    return not 2**23 < math.prod(sizes) < 2**63
 
 
 def fuzz(backend, operator, rounds, sizes):
