@@ -172,6 +172,7 @@ def test_every_truncation_is_refused(model):
             load_model(data[:length])
 
 
+@pytest.mark.filterwarnings("ignore:Ignoring unknown external data key")
 def test_a_changed_byte_converts_or_is_refused(split_file):
     data, rng, refused = split_file.read_bytes(), np.random.default_rng(0), 0
     for _ in range(400):

@@ -68,7 +68,7 @@ for name in (POOL, STRIDED, SUBMANIFOLD):
         f"{name} with wide keys": (sparse(name, shape=WIDE_KEYS, kernel_shape=ONES), "limit"),
         f"{name} with a vast output": (
             sparse(name, SCATTERED, kernel_shape=[32] * 3),
-            f"limit|{NO_MEMORY}",
+            NO_MEMORY if name == SUBMANIFOLD else "limit",
         ),
     }
 
@@ -106,5 +106,4 @@ def refusals():
 def test_refused_within_a_second(refusals, name):
     (call, pattern), (message, seconds) = CASES[name], refusals[name]
     assert call.operator in message and re.search(pattern, message)
-    # Running out of memory is no stated limit: it may take as long as filling that memory.
-    assert seconds < 1 or re.search(NO_MEMORY, message)
+    assert seconds < 1

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from onnx_ops.schemas import SCHEMAS
+from tests.backends import Backend
 from tests.stress.calls import bits_of
 from tests.stress.generators import valid_call
 
@@ -25,7 +26,7 @@ def variants_of(call, count):
 
 
 @pytest.mark.parametrize("operator", SCHEMAS)
-def test_eight_threads_get_the_single_threaded_bits(backend, operator):
+def test_eight_threads_get_the_single_threaded_bits(operator):
     call = valid_call(np.random.default_rng(list(operator.encode())), operator, 20_000)
     variants = variants_of(call, 3)
 
@@ -35,7 +36,7 @@ def test_eight_threads_get_the_single_threaded_bits(backend, operator):
         except Exception as error:
             return str(error)
 
-    alone, shared = (backend.session(call.model(), threads) for threads in (1, 4))
+    alone, shared = (Backend().session(call.model(), threads) for threads in (1, 4))
     expected = [outcome(alone, feeds) for feeds in variants]
     assert [isinstance(result, str) for result in expected] == [False, False, False, True]
     with ThreadPoolExecutor(8) as pool:
