@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <new>
 
 #include "adapter/api.h"
 #include "core/context.h"
@@ -38,7 +39,14 @@ class OrtContext : public Context {
   OrtAllocator* allocator_ = nullptr;
 
  private:
+  static constexpr std::align_val_t kAlignment{64};
+
   void* allocate(size_t bytes) override {
+#if defined(__SANITIZE_ADDRESS__)
+    // The runtime pads and pools its allocations, which would hide an overrun.
+    if (void* exact = operator new(bytes, kAlignment, std::nothrow)) return exact;
+    fail("out of memory for ", bytes, " bytes of scratch");
+#endif
     std::call_once(allocator_found_, [&] {
       allocator_ =
           context_.GetAllocator(*Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault));
@@ -48,7 +56,12 @@ class OrtContext : public Context {
     return memory;
   }
 
-  void release(void* memory) override { allocator_->Free(allocator_, memory); }
+  void release(void* memory) override {
+#if defined(__SANITIZE_ADDRESS__)
+    if (!allocator_) return operator delete(memory, kAlignment);
+#endif
+    allocator_->Free(allocator_, memory);
+  }
 
   void run_tasks(int64_t count, void (*task)(const void*, int64_t), const void* state) override {
     struct Job {
