@@ -61,7 +61,7 @@ void count_rows(const Plan& plan, Context& context) {
   if (length > kLongestCachedRow) {
     for (int64_t row = 0; row < plan.layout.rows(); ++row) {
       const Key* elements = x + row * length;
-      const auto sorted = mode_if_sorted<Format>(KeySpan{elements, length});
+      const auto sorted = mode_if_sorted<Format>(KeySpan<Key>{elements, length});
       store(row,
             sorted ? *sorted : HugeRow<Key>(elements, length, read_keys<Format>, context).find());
     }
@@ -72,7 +72,7 @@ void count_rows(const Plan& plan, Context& context) {
     const Counter<Key> counter(length, context);
     for (int64_t row = begin; row < end; ++row) {
       const Key* elements = x + row * length;
-      const auto sorted = mode_if_sorted<Format>(KeySpan{elements, length});
+      const auto sorted = mode_if_sorted<Format>(KeySpan<Key>{elements, length});
       store(row, sorted ? *sorted
                         : counter.improve({}, read_keys<Format>(elements, length, counter.room())));
     }
@@ -87,10 +87,10 @@ bool rows_look_simple<kIsa>(const Plan& plan) {
   if (plan.layout.inner > 1 || length < kShortestPolledRow) return false;
   bool simple = true;
   with_format(plan.type, [&]<class Format>(Format) {
+    using Key = typename Format::Key;
     // Away from the ends, which are often padding.
     for (const int64_t row : {plan.layout.outer / 3, plan.layout.outer * 2 / 3}) {
-      const KeySpan elements{static_cast<const typename Format::Key*>(plan.x) + row * length,
-                             length};
+      const KeySpan<Key> elements{static_cast<const Key*>(plan.x) + row * length, length};
       simple = simple && (CommonKeys(elements).size > 0 || mode_if_sorted<Format>(elements));
     }
   });
