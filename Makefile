@@ -7,6 +7,8 @@ CPP_SOURCES := $(shell find custom_ops_cpp tests models -name '*.cc' -o -name '*
 # An editable install that keeps its build folder, so that only what changed is compiled again.
 INSTALL := $(PIP) --no-build-isolation -C build-dir=build/cmake -C cmake.define.ONNX_OPS_WERROR=ON
 
+export ORT_DISABLE_TELEMETRY ?= 1
+
 .PHONY: build demo test test-all bench lint format
 
 build: $(VENV)/.built
@@ -56,4 +58,4 @@ format: $(VENV)/.extra-lint
 	$(BIN)/clang-format -i $(CPP_SOURCES)
 
 include cuda.mk
--include stress.mk
+include stress.mk

@@ -1,8 +1,12 @@
 """Exact, fast ONNX operators for pooling, pixel shuffle, mode and sparse 3D networks."""
 
+import os
 import pkgutil
 
 import lazy_loader
+
+# Recent onnxruntime wheels report on the models they load, unless this is set when they start.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Python started in a checkout finds this folder first; the library and converters are installed.
 __path__ = pkgutil.extend_path(__path__, __name__)

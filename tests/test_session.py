@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -36,3 +40,10 @@ def test_an_attribute_of_the_wrong_type_is_refused_with_the_nodes_name(model):
     node.attribute.append(onnx.helper.make_attribute("axis", 1.0))
     with pytest.raises(Exception, match="Mode node 'vote': attribute axis must be an integer"):
         Backend().session(model)
+
+
+def test_telemetry_is_off_unless_asked_for():
+    code = "import os, onnx_ops; print(os.environ['ORT_DISABLE_TELEMETRY'], end='')"
+    unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    for environment, expected in (unset, b"1"), (unset | {"ORT_DISABLE_TELEMETRY": "0"}, b"0"):
+        assert subprocess.check_output([sys.executable, "-c", code], env=environment) == expected

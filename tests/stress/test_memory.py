@@ -5,7 +5,6 @@ import ctypes
 import gc
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from onnx_ops.schemas import SCHEMAS
@@ -37,12 +36,6 @@ def growth(work, times):
     for number in range(times):
         work(number)
     return (bytes_in_use() - before) / times
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_telemetry():
-    """onnxruntime would queue an event for each failed run."""
-    onnxruntime.disable_telemetry_events()
 
 
 def call_of(operator):
