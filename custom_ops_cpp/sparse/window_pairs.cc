@@ -61,11 +61,11 @@ int64_t WindowPairs::round_end(int64_t begin, int64_t output_rows) const {
   return std::min(sites_.count, begin + pairs / std::ssize(slots_));
 }
 
-template <size_t kSlots, class Index>
-int64_t WindowPairs::expand(const Index* indices, int64_t begin, int64_t end,
-                            uint64_t* __restrict keys, int32_t* __restrict rows) const {
+template <class Index>
+int64_t WindowPairs::expand(const Index* indices, int64_t begin, int64_t end, uint64_t* keys,
+                            int32_t* rows) const {
   const Code* const tables[] = {nullptr, tables_[1].get(), tables_[2].get(), tables_[3].get()};
-  const std::span<const Code, kSlots> slots(slots_);
+  const std::span slots(slots_);
   const KeyLayout layout = geometry_.layout;
   int64_t count = 0;
   for (int64_t row = begin; row < end; ++row) {
@@ -96,14 +96,7 @@ Pairs WindowPairs::sorted(int64_t begin, int64_t end) const {
     });
     const int64_t place = from * slots;
     const int64_t count = sites_.visit([&](const auto* indices) {
-      const auto run = [&]<size_t kSlots>() {
-        return expand<kSlots>(indices, begin + from, begin + to, &pairs.keys[place],
-                              &pairs.rows[place]);
-      };
-      // The usual windows get unrolled loops.
-      return slots == 1   ? run.template operator()<1>()
-             : slots == 8 ? run.template operator()<8>()
-                          : run.template operator()<std::dynamic_extent>();
+      return expand(indices, begin + from, begin + to, &pairs.keys[place], &pairs.rows[place]);
     });
     pairs.parts[from / grain] = {place, place + count};
   });

@@ -34,7 +34,7 @@ class WindowPairs {
 
   Code encode(int axis, int64_t coordinate) const;
   void tabulate(int axis);
-  template <size_t kSlots, class Index>
+  template <class Index>
   int64_t expand(const Index* indices, int64_t begin, int64_t end, uint64_t* keys,
                  int32_t* rows) const;
 
