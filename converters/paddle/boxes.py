@@ -54,18 +54,25 @@ def area(graph: Graph, boxes: ir.Value, offset: int) -> ir.Value:
     return o.Where(o.Or(o.Less(x2, x1), o.Less(y2, y1)), 0, product)
 
 
-def overlap(graph: Graph, a: ir.Value, b: ir.Value, offset: int) -> ir.Value:
-    """Return Paddle's intersection over union. It is NaN for two boxes of no area that touch."""
+def intersection(graph: Graph, a: ir.Value, b: ir.Value, offset: int) -> tuple[ir.Value, ...]:
+    """Return where boxes are apart, and the areas of intersection and union of the others."""
     o = graph.op
     edges_a, edges_b = _edges(graph, a), _edges(graph, b)
     apart, sides = [], []
     for axis in range(2):
         (near_a, far_a), (near_b, far_b) = edges_a[axis::2], edges_b[axis::2]
         apart.append(o.Or(o.Greater(near_b, far_a), o.Less(far_b, near_a)))
-        sides.append(o.Add(o.Sub(o.Min(far_a, far_b), o.Max(near_a, near_b)), offset))
+        side = o.Sub(o.Min(far_a, far_b), o.Max(near_a, near_b))
+        sides.append(o.Add(side, offset) if offset else side)
     common = o.Mul(*sides)
     union = o.Sub(o.Add(area(graph, a, offset), area(graph, b, offset)), common)
-    return o.Where(o.Or(*apart), 0, o.Div(common, union))
+    return o.Or(*apart), common, union
+
+
+def overlap(graph: Graph, a: ir.Value, b: ir.Value, offset: int) -> ir.Value:
+    """Return Paddle's intersection over union. It is NaN for two boxes of no area that touch."""
+    apart, common, union = intersection(graph, a, b, offset)
+    return graph.op.Where(apart, 0, graph.op.Div(common, union))
 
 
 def image_of_each(graph: Graph, boxes: ir.Value, boxes_per_image: ir.Value) -> ir.Value:

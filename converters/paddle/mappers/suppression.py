@@ -139,27 +139,38 @@ def multiclass_nms(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     return _detections(graph, op, found.rescored(graph, keep, found.scores), order)
 
 
+def _decay(graph: Graph, boxes: ir.Value, offset: int, sigma: float | None) -> ir.Value:
+    """Return what each box's score is multiplied by. It avoids `Where`, which is slow."""
+    o = graph.op
+
+    def by_better_boxes(pairs: ir.Value) -> ir.Value:
+        return o.Trilu(pairs, -1, upper=0)
+
+    # Paddle passes over 0 / 0, which has the same effect as 0.
+    tiny = 1e-30
+    apart, common, union = geometry.intersection(graph, o.Unsqueeze(boxes, [1]), boxes, offset)
+    iou = o.Div(o.Mul(common, cast(graph, o.Not(apart), boxes.dtype)), o.Add(union, tiny))
+    worst = o.ReduceMax(by_better_boxes(iou), [1], keepdims=0)
+    if sigma is None:
+        change = o.Div(o.Sub(worst, iou), o.Add(o.Sub(1, worst), tiny))
+    else:
+        change = o.Mul(o.Sub(o.Mul(worst, worst), o.Mul(iou, iou)), sigma)
+    least = o.ReduceMin(by_better_boxes(change), [1], keepdims=0)
+    return o.Add(least, 1) if sigma is None else o.Exp(least)
+
+
 @mapper("matrix_nms")
 def matrix_nms(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     found = _candidates(graph, op, None)
     boxes, alive = found.lists(graph)
     offset, sigma = int(not op.attr("normalized")), op.attr("gaussian_sigma")
-    gaussian = op.attr("use_gaussian")
+    sigma = sigma if op.attr("use_gaussian") else None
 
     # One list at a time, since the memory is the square of its length.
     def decay_of(body: Graph, number: ir.Value) -> list[ir.Value]:
         o = body.op
         used = o.Max(int_vector(body, count(body, o.Gather(alive, number))), 1)
-        own = o.Slice(o.Gather(boxes, number), [0], used)
-        iou = geometry.overlap(body, o.Unsqueeze(own, [1]), own, offset)
-        steps = numbered(body, own, 0)
-        counts = o.And(o.Greater(o.Unsqueeze(steps, [1]), steps), o.Not(o.IsNaN(iou)))
-        worst = o.ReduceMax(o.Where(counts, iou, 0), [1], keepdims=0)
-        if gaussian:
-            decay = o.Exp(o.Mul(o.Sub(o.Mul(worst, worst), o.Mul(iou, iou)), sigma))
-        else:
-            decay = o.Div(o.Sub(1, iou), o.Sub(1, worst))
-        decay = o.ReduceMin(o.Where(o.And(counts, o.Less(decay, 1)), decay, 1), [1], keepdims=0)
+        decay = _decay(body, o.Slice(o.Gather(boxes, number), [0], used), offset, sigma)
         return [o.Pad(decay, int_vector(body, [0, o.Sub(size_of(body, alive, 1), used)]), 1)]
 
     (decay,) = repeat(graph, length(graph, alive, 0), [], decay_of)
