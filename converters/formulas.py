@@ -110,6 +110,10 @@ def _running(
     if rank == 0:
         return x
     axis %= rank
+    # onnxruntime's Scan crashes on an empty tensor, so an empty axis gets one element meanwhile.
+    sizes, origin = graph.op.Shape(x), graph.constant([0] * rank)
+    filler = graph.op.Cast(graph.op.Equal(sizes, 0), to=ir.DataType.INT64)
+    x = graph.op.Pad(x, graph.op.Concat(origin, filler, axis=0))
     step, shape = Graph(graph.opset, "step"), [None] * (rank - 1)
     state = [ir.Value(type=x.type, shape=ir.Shape(shape)) for _ in range(2)]
     step.inputs += state
@@ -125,8 +129,8 @@ def _running(
         scan_output_axes=[axis],
         outputs=2,
     )
-    last.type, results.type, results.shape = x.type, x.type, x.shape
-    return results
+    last.type, results.type, results.shape = x.type, x.type, ir.Shape([None] * rank)
+    return graph.op.Slice(results, origin, sizes)
 
 
 def cumulative_product(graph: Graph, x: ir.Value, axis: int) -> ir.Value:

@@ -113,6 +113,8 @@ def _type_without_kernel(node: ir.Node, opset: int) -> ir.DataType | None:
     dtype = value.type.dtype
     if dtype == _T.BFLOAT16:
         return None if node.op_type in _MOVES.split() else dtype
+    if dtype == _T.FLOAT16 and node.op_type.startswith("Scatter"):
+        return None if node.attributes.get_string("reduction", "none") == "none" else dtype
     if node.op_type in _LACKING.get(dtype, ()):
         return dtype
     # torch's exporter also emits small types that ONNX itself does not allow.
@@ -148,7 +150,7 @@ def _rewrite(node: ir.Node, dtype: ir.DataType, opset: int) -> bool:
 
 def _wider(op_type: str, dtype: ir.DataType) -> ir.DataType | None:
     """Return a type that holds every value of `dtype`, and that has a kernel."""
-    if dtype == _T.BFLOAT16:
+    if dtype in (_T.BFLOAT16, _T.FLOAT16):
         return _T.FLOAT
     choices = [_T.INT32, _T.INT64] if dtype in _SMALL or dtype == _T.INT32 else []
     return next((wide for wide in choices if op_type not in _LACKING[wide]), None)

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from onnx_ops.converters.cli.feeds import feeds_text, load_feeds
 from onnx_ops.converters.cli.running import open_session
 from onnx_ops.converters.cli.samples import Feeds, first_that_works
@@ -41,10 +43,11 @@ def _by_operator(model: Path, feeds: Feeds, threads: int, runs: int) -> list[dic
     for event in events[warm_up:]:
         if event["name"].endswith("_kernel_time"):
             durations[event["args"]["op_name"]].append(event["dur"] / 1000)
-    operators = [
-        {"operator": name, "calls": len(times) // runs, "ms": sum(times) / runs}
-        for name, times in durations.items()
-    ]
+    operators: list[dict[str, Any]] = []
+    for name, times in durations.items():
+        # The median run, like the latency: one stall would otherwise top the table.
+        totals = [part.sum() for part in np.array_split(times, runs)]
+        operators.append({"operator": name, "calls": len(times) // runs, "ms": np.median(totals)})
     return sorted(operators, key=lambda entry: -entry["ms"])
 
 

@@ -89,7 +89,10 @@ def _small_shape(value: ir.Value) -> tuple[int, ...] | None:
 class FoldingGraph(Graph):
     def standard(self, op_type: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
         if op_type == "Reshape" and isinstance(inputs[0], ir.Value):
-            inputs = (inputs[0], self._without_free_size(*inputs, attributes.get("allowzero")))
+            inputs = (
+                inputs[0],
+                _without_free_size(inputs[0], inputs[1], attributes.get("allowzero")),
+            )
         result = super().standard(op_type, *inputs, outputs=outputs, **attributes)
         if outputs != 1:
             return result
@@ -105,16 +108,19 @@ class FoldingGraph(Graph):
         self.nodes.pop().resize_inputs(0)
         return self.constant(contents.astype(result.dtype.numpy(), order="C"))
 
-    def _without_free_size(self, x: ir.Value, target: Any, allowzero: int | None) -> Any:
-        """Work out a -1 where the other sizes allow it. ONNX cannot once a tensor is empty."""
-        sizes = constant_of(target) if isinstance(target, ir.Value) else np.array(target)
-        if allowzero or sizes is None or x.shape is None or sizes.tolist().count(-1) != 1:
-            return target
-        rest = [size for axis, size in enumerate(x.shape) if axis >= len(sizes) or sizes[axis]]
-        if 0 not in sizes or not all(isinstance(size, int) and size for size in rest):
-            return target
-        free, remainder = divmod(math.prod(rest), math.prod(n for n in sizes.tolist() if n > 0))
-        return target if remainder else np.where(sizes == -1, free, sizes)
+
+def _without_free_size(x: ir.Value, target: Any, allowzero: int | None) -> Any:
+    """Work out a -1 where the other sizes allow it. ONNX cannot once a tensor is empty."""
+    sizes = constant_of(target) if isinstance(target, ir.Value) else np.array(target)
+    if allowzero or sizes is None or x.shape is None or sizes.tolist().count(-1) != 1:
+        return target
+    rest: list[Any] = [
+        size for axis, size in enumerate(x.shape) if axis >= len(sizes) or sizes[axis]
+    ]
+    if 0 not in sizes or not all(isinstance(size, int) and size for size in rest):
+        return target
+    free, remainder = divmod(math.prod(rest), math.prod(n for n in sizes.tolist() if n > 0))
+    return target if remainder else np.where(sizes == -1, free, sizes)
 
 
 def _evaluate(node: ir.Node) -> np.ndarray | None:

@@ -118,7 +118,7 @@ def _scatter_reduce(
 
 
 def _antialiased(
-    mode: str, graph: Graph, x: ir.Value, sizes: Any, corners: bool, *scales: float | None
+    mode: str, graph: Graph, x: ir.Value, sizes: Any, corners: bool, *scales: Any
 ) -> ir.Value:
     if not isinstance(sizes, ir.Value):
         sizes = graph.op.Concat(*(graph.op.Reshape(size, [1]) for size in sizes), axis=0)
@@ -190,7 +190,7 @@ TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {
     aten.logaddexp2.default: _on_floats(_log_add_exp2),
     aten.logcumsumexp.default: formulas.log_cumsum_exp,
     aten.scaled_dot_product_attention.default: _attention,
-    aten.scatter.src: lambda *arguments: _scatter_reduce(*arguments, None, True),
+    aten.scatter.src: functools.partial(_scatter_reduce, kind=None, own=True),
     aten.scatter_reduce.two: _scatter_reduce,
     aten.signbit.default: _on_floats(formulas.sign_bit),
     aten.sort.stable: _stable_sort,

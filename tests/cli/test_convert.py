@@ -65,6 +65,14 @@ def test_a_mismatch_exits_1_and_keeps_the_old_output(cli, monkeypatch):
     cli("convert", "up.onnx", "-o", "out.onnx", "--verify", "--tolerance", "0.1")
 
 
+def test_verify_does_not_compare_random_numbers(cli):
+    graph = onnx_ops.Graph()
+    noise = graph.op.RandomNormalLike(graph.input("x", np.float32, [4]))
+    onnx.save(graph.build({"y": noise}), "noise.onnx")
+    error = cli("convert", "noise.onnx", "-o", "out.onnx", "--verify", status=1)
+    assert "cannot verify: the model draws random numbers" in error
+
+
 def test_verify_says_when_it_cannot(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "paddle", None)
     source = min(SAVED.glob("*/*.json"))

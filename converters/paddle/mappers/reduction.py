@@ -77,7 +77,7 @@ def index_of_extreme(graph: Graph, op: Op) -> ir.Value:
         index = graph.standard(op_type, graph.op.Reshape(x, [-1]), keepdims=0)
         index = graph.op.Reshape(index, [1] * rank(x)) if keep else index
     else:
-        index = graph.standard(op_type, x, axis=axis, keepdims=int(keep))
+        index = graph.standard(op_type, x, axis=axis_of(x, axis), keepdims=int(keep))
     return cast(graph, index, op.dtype())
 
 

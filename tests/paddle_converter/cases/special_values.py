@@ -30,6 +30,8 @@ CASES = [
             F.group_norm(x, 2),
             F.unfold(x, 2),
             paddle.median(x, 1),
+            x.argmin(-1),
+            paddle.cumprod(x, 1),
             x.reshape([0, 4, -1]),
         ),
         floats(2, 4, 3, 3),
@@ -49,6 +51,12 @@ CASES = [
     ),
     Case("exp expm1 log1p", lambda x: (x.exp(), x.expm1(), x.abs().log1p()), ints(3, 4)),
     Case("any all", lambda x: (x.any(1), x.all(0)), floats(3, 4).round()),
+    Case(
+        "index_add",
+        lambda x, at: paddle.index_add(x, at, 0, x),
+        floats(3, dtype=np.float16).round(),
+        np.array([1, 1, 0]),
+    ),
     Case("mean", lambda x: x.mean(0), bools(2, 9)),
     Case("where tril", lambda x: (paddle.where(x, ~x, x), paddle.tril(x)), bools(3, 4)),
 ]
