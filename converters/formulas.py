@@ -15,6 +15,12 @@ def is_float(x: ir.Value) -> bool:
     return x.dtype is not None and x.dtype.is_floating_point()
 
 
+def truncate(graph: Graph, x: ir.Value) -> ir.Value:
+    if not is_float(x):
+        return x
+    return graph.op.Where(graph.op.Less(x, 0), graph.op.Ceil(x), graph.op.Floor(x))
+
+
 def _crosses_zero(graph: Graph, rest: ir.Value, divisor: ir.Value) -> ir.Value:
     """Tell where a remainder of truncating division is not also that of flooring division."""
     signs_differ = graph.op.Xor(graph.op.Less(rest, 0), graph.op.Less(divisor, 0))

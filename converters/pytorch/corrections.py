@@ -51,14 +51,27 @@ def _logarithm(base: int, graph: Graph, x: ir.Value) -> ir.Value:
     return graph.op.Cast(formulas.logarithm(graph, x, base), to=x.dtype)
 
 
-def _floor_divide(graph: Graph, x: Any, y: Any) -> ir.Value:
-    # The exporter has promoted the tensors already, and a Python number takes their type.
-    dtype = next(each.dtype for each in (x, y) if isinstance(each, ir.Value))
-    x, y = (
-        graph.op.Cast(n, to=dtype) if isinstance(n, ir.Value) else graph.constant(n, dtype)
-        for n in (x, y)
-    )
-    return formulas.floor_divide(graph, x, y)
+def _operands(graph: Graph, *given: Any) -> list[ir.Value]:
+    # The exporter has promoted the tensors already. A number or a size takes their type.
+    tensors = [each for each in given if isinstance(each, ir.Value)]
+    dtype = max(tensors, key=lambda x: (formulas.is_float(x), bool(x.shape))).dtype
+    return [
+        graph.op.Cast(x, to=dtype) if isinstance(x, ir.Value) else graph.constant(x, dtype)
+        for x in given
+    ]
+
+
+def _divide(graph: Graph, x: Any, y: Any, rounding: str | None = "floor") -> ir.Value:
+    x, y = _operands(graph, x, y)
+    if rounding == "floor":
+        return formulas.floor_divide(graph, x, y)
+    if rounding == "trunc":
+        return formulas.truncate(graph, graph.op.Div(x, y))
+    return _on_floats(lambda graph, x, y: graph.op.Div(x, y))(graph, x, y)
+
+
+def _remainder(graph: Graph, x: Any, y: Any) -> ir.Value:
+    return formulas.remainder(graph, *_operands(graph, x, y))
 
 
 def _cross_entropy(
@@ -179,9 +192,11 @@ TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {
     aten.atan2.default: _on_floats(formulas.atan2),
     aten.cross_entropy_loss.default: _cross_entropy,
     aten.cumprod.default: _cumprod,
+    aten.div.Scalar_mode: _divide,
+    aten.div.Tensor_mode: _divide,
     aten.expm1.default: _on_floats(formulas.expm1),
-    aten.floor_divide.Scalar: _floor_divide,
-    aten.floor_divide.default: _floor_divide,
+    aten.floor_divide.Scalar: _divide,
+    aten.floor_divide.default: _divide,
     aten.log10.default: _on_floats(functools.partial(_logarithm, 10)),
     aten.log1p.default: _on_floats(formulas.log1p),
     aten.log2.default: _on_floats(functools.partial(_logarithm, 2)),
@@ -189,6 +204,8 @@ TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {
     aten.logaddexp.default: _on_floats(formulas.log_add_exp),
     aten.logaddexp2.default: _on_floats(_log_add_exp2),
     aten.logcumsumexp.default: formulas.log_cumsum_exp,
+    aten.remainder.Scalar: _remainder,
+    aten.remainder.Tensor: _remainder,
     aten.scaled_dot_product_attention.default: _attention,
     aten.scatter.src: functools.partial(_scatter_reduce, kind=None, own=True),
     aten.scatter_reduce.two: _scatter_reduce,

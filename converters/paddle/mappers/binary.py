@@ -6,7 +6,6 @@ import onnx_ir as ir
 
 from onnx_ops.converters import formulas
 from onnx_ops.converters.formulas import is_float
-from onnx_ops.converters.paddle.mappers.unary import truncate
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
 from onnx_ops.converters.paddle.tensors import cast, rank, static_size
@@ -75,7 +74,7 @@ def floor_divide(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("trunc_divide")
 def trunc_divide(graph: Graph, op: Op) -> ir.Value:
-    return truncate(graph, graph.op.Div(*op.inputs()))
+    return formulas.truncate(graph, graph.op.Div(*op.inputs()))
 
 
 @mapper("fmax", "fmin")

@@ -70,13 +70,7 @@ def round_to_decimals(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("trunc")
 def trunc(graph: Graph, op: Op) -> ir.Value:
-    return truncate(graph, op.input(0))
-
-
-def truncate(graph: Graph, x: ir.Value) -> ir.Value:
-    if not is_float(x):
-        return x
-    return graph.op.Where(graph.op.Less(x, 0), graph.op.Ceil(x), graph.op.Floor(x))
+    return formulas.truncate(graph, op.input(0))
 
 
 @mapper("square")
