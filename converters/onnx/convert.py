@@ -16,6 +16,7 @@ from onnx_ops.converters.onnx.loading import Source, blaming, load_model, read_s
 from onnx_ops.converters.onnx.opset import change_opset
 from onnx_ops.converters.onnx.shuffles import may_shuffle, recognise_shuffles
 from onnx_ops.passes.attach_bodies import detach_bodies
+from onnx_ops.passes.fast_pooling import SCALAR_AVERAGE_OPSET
 from onnx_ops.passes.pipeline import finalize
 from onnx_ops.schemas import DOMAIN, SCHEMAS
 from onnx_ops.session import InferenceSession
@@ -53,8 +54,7 @@ def _prepare(model: ir.Model, opset: int | None) -> int:
     """Inline the model's functions if their nodes may change, and return the target opset."""
     current = model.opset_imports.setdefault("", opset or DEFAULT_OPSET)
     if opset is None:
-        converted = DOMAIN in model.opset_imports or model.producer_name == "onnx-ops"
-        opset = current if converted and current in OPSETS else max(current, DEFAULT_OPSET)
+        opset = _default_opset(model, current)
     if model.ir_version < 4:
         # Weights had to be listed as inputs then; now that would stop them being constants.
         for graph in model.graphs():
@@ -67,6 +67,20 @@ def _prepare(model: ir.Model, opset: int | None) -> int:
     if inside and (opset != current or any(map(may_shuffle, inside))):
         common.InlinePass()(model)
     return opset
+
+
+def _default_opset(model: ir.Model, current: int) -> int:
+    converted = DOMAIN in model.opset_imports or model.producer_name == "onnx-ops"
+    if converted and current in OPSETS:
+        return current
+    # An upgrade must not take the vector kernel away from the model's average pools.
+    if current < SCALAR_AVERAGE_OPSET and any(
+        (node.domain, node.op_type) == ("", "AveragePool")
+        for graph in (model.graph, *model.functions.values())
+        for node in graph.all_nodes()
+    ):
+        return SCALAR_AVERAGE_OPSET - 1
+    return max(current, DEFAULT_OPSET)
 
 
 def run_source(path: str | os.PathLike[str], feeds: dict[str, np.ndarray]) -> list[np.ndarray]:

@@ -22,7 +22,7 @@ from onnx_ops.targets import OPSETS
 # Below this many taps in all, one node is done before several have started.
 LEAST_WORK = 50_000
 # From this opset on, onnxruntime has a scalar kernel for averages that are not blocked.
-_SCALAR_AVERAGE_OPSET = 19
+SCALAR_AVERAGE_OPSET = 19
 # Before this opset, shape inference counts a last window that the kernel drops in ceil mode.
 _CEIL_MODE_OPSET = 22
 _FLOATS = (ir.DataType.FLOAT16, ir.DataType.FLOAT, ir.DataType.DOUBLE)
@@ -71,7 +71,7 @@ def _is_slow_unless_blocked(node: ir.Node, opset: int) -> bool:
         return any(axis.dilation > 1 for axis in axes)
     # Small tiles are read once, and the scalar kernel keeps up with the frameworks there.
     tiled = all(axis.span == axis.kernel <= min(axis.stride, 3) for axis in axes)
-    return opset >= _SCALAR_AVERAGE_OPSET and not (tiled and len(axes) < 3)
+    return opset >= SCALAR_AVERAGE_OPSET and not (tiled and len(axes) < 3)
 
 
 def _slices_beat_branches(axes: list[Axis]) -> bool:

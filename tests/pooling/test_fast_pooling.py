@@ -149,6 +149,19 @@ def test_an_old_file_through_from_onnx():
     assert_same_results(original, model, Draw(0).like(np.empty((1, 3, 40, 50), np.float32)))
 
 
+@pytest.mark.parametrize(
+    ("source", "asked", "expected"), [(13, None, 18), (18, None, 18), (19, None, 21), (13, 21, 21)]
+)
+def test_an_old_average_keeps_its_vector_kernel(source, asked, expected):
+    original = one_node([None, 3, None, None], "AveragePool", kernel_shape=[3, 3])
+    original.opset_import[0].version = source
+    model = from_onnx(original, opset=asked)
+    assert model.opset_import[0].version == expected
+    assert (operators(model) == ["AveragePool"]) == (expected == 18)
+    assert from_onnx(model) == model
+    assert_same_results(original, model, Draw(0).like(np.empty((1, 3, 40, 50), np.float32)), 1e-6)
+
+
 def test_a_pool_in_a_branch_with_no_recorded_shape():
     def branch(node):
         output = helper.make_tensor_value_info(node.output[0], onnx.TensorProto.FLOAT, [None] * 4)
