@@ -1,6 +1,7 @@
 """Unpack the onnxruntime and xsimd headers from conda-forge: `fetch_headers.py FOLDER`."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -25,3 +26,5 @@ async def fetch(folder: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(Path(sys.argv[1])))
+    # rattler's threads race with the interpreter's shutdown, and crash it on a busy machine.
+    os._exit(0)
