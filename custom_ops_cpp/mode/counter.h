@@ -3,7 +3,7 @@
 
 #include "core/context.h"
 #include "mode/shortcuts.h"
-#include "mode/tally.h"
+#include "mode/sieve.h"
 
 namespace onnx_ops::mode {
 namespace {
@@ -24,7 +24,7 @@ class Counter {
   Key* room() const { return room_.get(); }
 
   // Returns the better of `best` and the mode of these keys.
-  Winner<Key> improve(Winner<Key> best, KeySpan<Key> keys) const {
+  Winner<Key> improve(Winner<Key> best, KeySpan<Key> keys) {
     // Keys chosen to collide exhaust the budget, and are sorted.
     int64_t budget = keys.count <= INT32_MAX ? 4 * keys.count : 0;
     for (int round = 1; keys.count >= std::max<int64_t>(best.count, 1); ++round) {
@@ -38,6 +38,14 @@ class Counter {
         best.consider(direct_winner(counts_.get(), range));
         break;
       }
+      if (sifting_pays_ && keys.count >= kFewestSifted) {
+        // Of the keys that occur once, only the lowest can win.
+        best.consider({range.low, 1});
+        const int64_t before = keys.count;
+        keys = sift(keys, std::max<int64_t>(best.count, 2), round);
+        if (keys.count < before) continue;
+        sifting_pays_ = round > 1;
+      }
       const int64_t slots = power_of_two_above(3 * keys.count, std::min(slots_, kMaxHashSlots));
       // Not cleared: every slot that a key looks at has just been given an owner.
       const HashTable<Key> table{Hash(slots, round), owners_.get()};
@@ -50,6 +58,17 @@ class Counter {
   }
 
  private:
+  static constexpr int64_t kFewestSifted = 128;
+
+  // Drops keys that cannot occur `least` times.
+  KeySpan<Key> sift(KeySpan<Key> keys, int64_t least, int round) const {
+    const Hash hash(power_of_two_above(4 * keys.count, 4 * slots_), round);
+    const Sieve<Key> sieve{hash, reinterpret_cast<uint8_t*>(counts_.get())};
+    const int64_t kept =
+        sieve.sift(keys, static_cast<uint8_t>(std::min<int64_t>(least, UINT8_MAX)), room());
+    return kept < keys.count ? KeySpan<Key>{room(), kept} : keys;
+  }
+
   static bool settled_by_common_keys(KeySpan<Key> keys, Winner<Key>& best) {
     const CommonKeys common(keys);
     std::array<int64_t, CommonKeys<Key>::kMost> counts;
@@ -70,6 +89,8 @@ class Counter {
   }
 
   int64_t slots_;
+  // Until one row has too many repeats: the next ones are likely to have them too.
+  bool sifting_pays_ = true;
   Scratch<Key> room_, owners_;
   Scratch<int32_t> counts_;
 };

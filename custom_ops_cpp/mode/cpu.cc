@@ -3,6 +3,12 @@
 namespace onnx_ops::mode {
 namespace {
 
+// Comparing takes its vectors from rows that follow each other, or from many side by side.
+bool comparing_pays(const Plan& plan, Isa isa) {
+  const auto [outer, length, inner] = plan.layout;
+  return isa != Isa::kBaseline && (length == 2 || length == 3) && (inner == 1 || inner >= 256);
+}
+
 // Sorting costs log(length)^2 / lanes an element and counting a constant, so the wider the vector,
 // the longer the rows that are worth sorting.
 bool sorting_pays(const Plan& plan, Isa isa) {
@@ -27,6 +33,7 @@ class ModeKernel final : public Kernel {
     const Plan plan = make_plan(attributes_, context);
     if (plan.layout.rows() == 0) return;
     dispatch(context.isa(), [&]<Isa isa>() {
+      if (comparing_pays(plan, isa)) return compare_tiny_rows<isa>(plan, context);
       const bool sort = sorting_pays(plan, isa) && !rows_look_simple<isa>(plan);
       sort ? sort_short_rows<isa>(plan, context) : count_long_rows<isa>(plan, context);
     });

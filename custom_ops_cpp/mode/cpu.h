@@ -1,4 +1,4 @@
-// The two ways in which a CPU finds modes.
+// The ways in which a CPU finds modes.
 #pragma once
 
 #include "mode/plan.h"
@@ -7,6 +7,10 @@ namespace onnx_ops::mode {
 
 // About 20 microseconds of work.
 constexpr int64_t kElementsPerTask = 1 << 15;
+
+// Compares the elements of rows of two or three.
+template <Isa>
+void compare_tiny_rows(const Plan& plan, Context& context);
 
 // Sorts as many rows at once as a vector has lanes. A row's length must fit in an unsigned
 // integer as wide as its elements.

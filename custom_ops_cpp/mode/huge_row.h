@@ -12,6 +12,9 @@
 namespace onnx_ops::mode {
 namespace {
 
+// A table beyond the second-level cache still beats buckets, if the row is longer than it.
+constexpr int64_t kWidestWindow = 1 << 19;
+
 template <class Key>
 class HugeRow {
  public:
@@ -38,6 +41,7 @@ class HugeRow {
   // Not a power of two, or buckets of equal size would compete for the same cache sets.
   static constexpr int64_t kShortestChunk = 60'000;
   static constexpr int64_t kSampleRun = 16, kLargestSample = 1 << 14;
+  static constexpr int64_t kBucketsPerTask = 4;
   static constexpr int64_t kBucketSize = 1 << 13, kMaxBuckets = 1 << 14;
 
   int64_t chunks() const { return std::ssize(left_counts_); }
@@ -58,7 +62,8 @@ class HugeRow {
     if (sample.count == 0) return false;
     const Range<Key> range = range_of(sample);
     if (!is_tiny(range) && settled_by(CommonKeys(sample))) return true;
-    if (range.span() >= kMaxSlots) return count_by_hash(sample);
+    const auto widest = static_cast<uint64_t>(std::clamp(length_ / 2, kMaxSlots, kWidestWindow));
+    if (range.span() >= widest) return count_by_hash(sample);
     count_by_offset(range);
     return true;
   }
@@ -156,14 +161,15 @@ class HugeRow {
       keys = read_(elements_ + chunk * chunk_, size_of_chunk(chunk), room.get());
     }
     std::fill_n(bounds, hash.slots() + 1, 0);
-    int32_t* next = bounds + 1;
+    // Ranks come first, so that no store's address waits for a counter that is still changing.
+    const auto ranks = context_.scratch<int32_t>(keys.count);
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < keys.count; ++i) ++next[hash(keys.data[i])];
-    std::exclusive_scan(next, next + hash.slots(), next, int32_t{0});
+    for (int64_t i = 0; i < keys.count; ++i) ranks[i] = bounds[hash(keys.data[i])]++;
+    std::exclusive_scan(bounds, bounds + hash.slots() + 1, bounds, int32_t{0});
 #pragma GCC unroll 4
     for (int64_t i = 0; i < keys.count; ++i) {
       const Key key = keys.data[i];
-      target[next[hash(key)]++] = key;
+      target[bounds[hash(key)] + ranks[i]] = key;
     }
   }
 
@@ -175,22 +181,33 @@ class HugeRow {
     context_.parallel_for(chunks(), [&](int64_t chunk) {
       split_chunk(chunk, counted, hash, &bounds[chunk * pitch]);
     });
-    std::vector<Winner<Key>> winners(hash.slots(), best_);
-    context_.parallel_for(hash.slots(), [&](int64_t bucket) {
-      const auto part = [&](int64_t chunk) {
-        const int32_t* ends = &bounds[chunk * pitch + bucket];
-        return std::span(left_in(chunk) + ends[0], left_in(chunk) + ends[1]);
-      };
-      int64_t size = 0;
-      for (int64_t chunk = 0; chunk < chunks(); ++chunk) size += std::ssize(part(chunk));
-      if (size < best_.count) return;
-      const Counter<Key> counter(size, context_);
-      Key* end = counter.room();
-      for (int64_t chunk = 0; chunk < chunks(); ++chunk)
-        end = std::ranges::copy(part(chunk), end).out;
-      winners[bucket] = counter.improve(best_, {counter.room(), size});
+    const auto part = [&](int64_t bucket, int64_t chunk) {
+      const int32_t* ends = &bounds[chunk * pitch + bucket];
+      return std::span(left_in(chunk) + ends[0], left_in(chunk) + ends[1]);
+    };
+    // The better the winner so far, the more keys a bucket can drop unseen.
+    std::mutex mutex;
+    const auto share = [&](Winner<Key> winner) {
+      const std::lock_guard lock(mutex);
+      best_.consider(winner);
+      return best_;
+    };
+    context_.parallel_ranges(hash.slots(), kBucketsPerTask, [&](int64_t begin, int64_t end) {
+      std::array<int64_t, kBucketsPerTask> sizes{};
+      for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+        for (int64_t b = begin; b < end; ++b) sizes[b - begin] += std::ssize(part(b, chunk));
+      }
+      Counter<Key> counter(std::ranges::max(sizes), context_);
+      Winner<Key> best = share({});
+      for (int64_t bucket = begin; bucket < end; ++bucket) {
+        if (sizes[bucket - begin] < best.count) continue;
+        Key* next = counter.room();
+        for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+          next = std::ranges::copy(part(bucket, chunk), next).out;
+        }
+        best = share(counter.improve(best, {counter.room(), sizes[bucket - begin]}));
+      }
     });
-    for (const Winner<Key> winner : winners) best_.consider(winner);
   }
 
   const Key* elements_;

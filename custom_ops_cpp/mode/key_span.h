@@ -101,5 +101,40 @@ int64_t count_of(Key key, KeySpan<Key> keys) {
   return count + std::count(keys.data + i, keys.data + keys.count, key);
 }
 
+// Copies the keys that pass a test to `kept`, which may be where they came from, and returns how
+// many. It tests a block before it copies any: a store whose address waits for a test would hold
+// up the next test's loads.
+template <class Key, class Test>
+int64_t keep_if(KeySpan<Key> keys, Key* kept, const Test test) {
+  using Bytes = Batch<uint8_t>;
+  constexpr int64_t kBlock = 512, kWord = 64;
+  alignas(64) std::array<uint8_t, kBlock + kWord> passed;
+  int64_t count = 0;
+  for (int64_t first = 0; first < keys.count; first += kBlock) {
+    const int64_t size = std::min(kBlock, keys.count - first);
+    const Key* block = keys.data + first;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < size; ++i) passed[i] = test(block[i]);
+    std::fill_n(&passed[size], kWord, uint8_t{0});
+    for (int64_t i = 0; i < size; i += kWord) {
+      uint64_t word = 0;
+      for (int64_t j = 0; j < kWord; j += Bytes::size) {
+        word |= (Bytes::load_aligned(&passed[i + j]) == Bytes(1)).mask() << j;
+      }
+      if constexpr (kIsa == Isa::kAvx512 && sizeof(Key) >= 4) {
+        if (word != 0 && i + kWord <= size) {
+          for (int64_t j = i; j < i + kWord; j += kLanes<Key>, word >>= kLanes<Key>) {
+            const auto lanes = Batch<Key>::batch_bool_type::from_mask(word % (1 << kLanes<Key>));
+            compress(keys.vector_at(first + j), lanes).store_unaligned(kept + count);
+            count += std::popcount(lanes.mask());
+          }
+        }
+      }
+      for (; word != 0; word &= word - 1) kept[count++] = block[i + std::countr_zero(word)];
+    }
+  }
+  return count;
+}
+
 }  // namespace
 }  // namespace onnx_ops::mode

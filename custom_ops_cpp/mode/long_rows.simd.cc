@@ -1,34 +1,10 @@
 #include "mode/cpu.h"
 #include "mode/huge_row.h"
+#include "mode/strided_rows.h"
+#include "mode/whole_numbers.h"
 
 namespace onnx_ops::mode {
 namespace {
-
-// Copies [outer, length, inner] to [outer, inner, length].
-template <class Key>
-void make_rows_contiguous(const Key* x, const Layout& layout, Key* rows, Context& context) {
-  const int64_t length = layout.length, inner = layout.inner;
-  const int64_t strips = ceil_div(length, kLanes<Key>);
-  const int64_t grain = ceil_div(kElementsPerTask, kLanes<Key> * inner);
-  context.parallel_ranges(layout.outer * strips, grain, [&](int64_t begin, int64_t end) {
-    int64_t slab = begin / strips * length * inner, first = begin % strips * kLanes<Key>;
-    for (int64_t strip = begin; strip < end; ++strip) {
-      const int64_t last = std::min(first + kLanes<Key>, length);
-      if (last - first == kLanes<Key> &&
-          slab + last * inner + kPieceLanes<Key> <= layout.elements()) {
-        transpose(x + slab + first * inner, inner, rows + slab + first, length);
-      } else {
-        for (int64_t column = 0; column < inner; ++column) {
-          for (int64_t i = first; i < last; ++i) {
-            rows[slab + column * length + i] = x[slab + i * inner + column];
-          }
-        }
-      }
-      first = last < length ? last : 0;
-      if (first == 0) slab += length * inner;
-    }
-  });
-}
 
 // The row must hold the key.
 template <class Format, class Key = typename Format::Key>
@@ -42,39 +18,56 @@ int64_t last_index_of(Key key, const Key* row, int64_t length) {
   return end - 1;
 }
 
+// The index of a row's mode. `count(reader)` returns the winner among the keys that a reader gives.
+template <class Format, class Count, class Key = typename Format::Key>
+int64_t index_of_mode(KeySpan<Key> row, const Count& count) {
+  const auto sorted = mode_if_sorted<Format>(row);
+  if constexpr (Format::kIsFloat && sizeof(Key) >= 4) {
+    using Whole = WholeNumberFormat<Key>;
+    if (!sorted && Whole::suits(row, std::min(8 * row.count, kWidestWindow))) {
+      const Key key = count(read_keys<Whole>).key;
+      if (key != Whole::kOther) return last_index_of<Whole>(key, row.data, row.count);
+    }
+  }
+  // With nothing counted, the winner's key is NaN's.
+  const Key key = sorted ? sorted->key : count(read_keys<Format>).key;
+  return last_index_of<Format>(key, row.data, row.count);
+}
+
 template <class Format, class Key = typename Format::Key>
 void count_rows(const Plan& plan, Context& context) {
   const int64_t length = plan.layout.length;
   const Key* x = static_cast<const Key*>(plan.x);
   Scratch<Key> contiguous;
-  if (plan.layout.inner > 1) {
+  const bool by_panel = panels_pay<Key>(plan.layout);
+  if (plan.layout.inner > 1 && !by_panel) {
     contiguous = context.scratch<Key>(plan.layout.elements());
     make_rows_contiguous(x, plan.layout, contiguous.get(), context);
     x = contiguous.get();
   }
-  // With nothing counted, the winner's key is NaN's.
-  const auto store = [&](int64_t row, Winner<Key> winner) {
-    const int64_t index = last_index_of<Format>(winner.key, x + row * length, length);
-    static_cast<Key*>(plan.values)[row] = x[row * length + index];
+  const auto solve = [&](int64_t row, const Key* elements, const auto& count) {
+    const int64_t index = index_of_mode<Format>(KeySpan<Key>{elements, length}, count);
+    static_cast<Key*>(plan.values)[row] = elements[index];
     if (plan.indices) plan.indices[row] = index;
   };
   if (length > kLongestCachedRow) {
     for (int64_t row = 0; row < plan.layout.rows(); ++row) {
       const Key* elements = x + row * length;
-      const auto sorted = mode_if_sorted<Format>(KeySpan<Key>{elements, length});
-      store(row,
-            sorted ? *sorted : HugeRow<Key>(elements, length, read_keys<Format>, context).find());
+      solve(row, elements,
+            [&](auto read) { return HugeRow<Key>(elements, length, read, context).find(); });
     }
     return;
   }
-  const int64_t grain = ceil_div(kElementsPerTask, length);
+  const int64_t grain =
+      std::max(ceil_div(kElementsPerTask, length), by_panel ? kPanelRows<Key> : 1);
   context.parallel_ranges(plan.layout.rows(), grain, [&](int64_t begin, int64_t end) {
-    const Counter<Key> counter(length, context);
-    for (int64_t row = begin; row < end; ++row) {
-      const Key* elements = x + row * length;
-      const auto sorted = mode_if_sorted<Format>(KeySpan<Key>{elements, length});
-      store(row, sorted ? *sorted
-                        : counter.improve({}, read_keys<Format>(elements, length, counter.room())));
+    const Scratch<Key> panel =
+        by_panel ? copy_of_rows(x, plan.layout, begin, end, context) : nullptr;
+    const Key* elements = by_panel ? panel.get() : x + begin * length;
+    Counter<Key> counter(length, context);
+    for (int64_t row = begin; row < end; ++row, elements += length) {
+      solve(row, elements,
+            [&](auto read) { return counter.improve({}, read(elements, length, counter.room())); });
     }
   });
 }

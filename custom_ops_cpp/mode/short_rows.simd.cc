@@ -11,7 +11,7 @@ void load_tile(const Key* x, const Layout& layout, int64_t first_row, Batch<Key>
   const int64_t rows = std::min(kLanes<Key>, layout.rows() - first_row);
   Key* elements = reinterpret_cast<Key*>(tile);
   if (inner == 1 && (first_row + kLanes<Key>)*length + kPieceLanes<Key> <= layout.elements()) {
-    return transpose(x + first_row * length, length, elements, kLanes<Key>);
+    return transpose(x + first_row * length, length, length, elements, kLanes<Key>);
   }
   // Rows of one outer index lie side by side. Each such run is loaded in place, over the lanes
   // from its own to the last.
@@ -36,6 +36,31 @@ void load_tile(const Key* x, const Layout& layout, int64_t first_row, Batch<Key>
     lane += run;
     start += length * inner - column;
     column = 0;
+  }
+}
+
+// A multiple of `least`. The processor prefetches for a few strided loads, but not for dozens.
+int64_t tiles_per_panel(const Layout& layout, int64_t least) {
+  if (layout.inner < 256 || layout.length <= 32) return least;
+  return layout.length <= 512 ? 8 : layout.length <= 1024 ? 4 : least;
+}
+
+// Tiles that lie side by side are read together, a few cache lines at a time.
+template <class Key>
+void load_tiles(const Key* x, const Layout& layout, int64_t first_row, int64_t count,
+                Batch<Key>* tiles) {
+  const auto [outer, length, inner] = layout;
+  if (inner > 1 && first_row % inner + count * kLanes<Key> <= inner) {
+    const Key* source = x + layout.start_of(first_row);
+    for (int64_t i = 0; i < length; ++i, source += inner) {
+      for (int64_t t = 0; t < count; ++t) {
+        tiles[t * length + i] = Batch<Key>::load_unaligned(source + t * kLanes<Key>);
+      }
+    }
+    return;
+  }
+  for (int64_t t = 0; t < count; ++t) {
+    load_tile(x, layout, first_row + t * kLanes<Key>, tiles + t * length);
   }
 }
 
@@ -106,15 +131,18 @@ void sort_rows(const Plan& plan, int64_t begin, int64_t end, Context& context) {
   constexpr bool kMayNarrow = std::is_same_v<Format, IntegerFormat<int64_t>>;
   constexpr int64_t kTiles = kMayNarrow ? 2 : 1;
   const int64_t length = plan.layout.length;
-  const auto memory = context.scratch<Batch<Key>>(kTiles * length + sorting_room(length));
-  Batch<Key>*tiles = memory.get(), *keys = tiles + kTiles * length;
+  const int64_t panel = tiles_per_panel(plan.layout, kTiles);
+  const auto memory = context.scratch<Batch<Key>>(panel * length + sorting_room(length));
+  Batch<Key>* keys = memory.get() + panel * length;
   bool narrow = kMayNarrow;
-  for (int64_t row = begin; row < end; row += kTiles * kLanes<Key>) {
-    const int64_t count = std::min(kTiles, ceil_div(end - row, kLanes<Key>));
-    for (int64_t t = 0; t < count; ++t) {
-      load_tile(static_cast<const Key*>(plan.x), plan.layout, row + t * kLanes<Key>,
-                tiles + t * length);
+  for (int64_t row = begin, used = panel; row < end; row += kTiles * kLanes<Key>, used += kTiles) {
+    const int64_t left = ceil_div(end - row, kLanes<Key>), count = std::min(kTiles, left);
+    if (used == panel) {
+      load_tiles(static_cast<const Key*>(plan.x), plan.layout, row, std::min(panel, left),
+                 memory.get());
+      used = 0;
     }
+    const Batch<Key>* tiles = memory.get() + used * length;
     std::array<Batch<Key>, kTiles> winners{};
     if constexpr (kMayNarrow) {
       narrow = narrow && count == kTiles && most_frequent_narrowed(tiles, length, keys, winners);
@@ -135,8 +163,8 @@ void sort_rows(const Plan& plan, int64_t begin, int64_t end, Context& context) {
 template <>
 void sort_short_rows<kIsa>(const Plan& plan, Context& context) {
   with_format(plan.type, [&]<class Format>(Format) {
-    constexpr int64_t kPair = 2 * kLanes<typename Format::Key>;
-    const int64_t grain = ceil_div(kElementsPerTask, plan.layout.length * kPair) * kPair;
+    const int64_t panel = tiles_per_panel(plan.layout, 2) * kLanes<typename Format::Key>;
+    const int64_t grain = ceil_div(kElementsPerTask, plan.layout.length * panel) * panel;
     context.parallel_ranges(plan.layout.rows(), grain, [&](int64_t begin, int64_t end) {
       sort_rows<Format>(plan, begin, end, context);
     });

@@ -20,6 +20,7 @@ constexpr int64_t kBatchOfKeys = 2048;
 template <class Key>
 void count_by_comparing(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
   using Bytes = Batch<uint8_t>;
+  constexpr uint64_t kAtOnce = 4;
   alignas(64) std::array<uint8_t, kBatchOfKeys + Bytes::size> offsets;
   for (int64_t first = 0; first < keys.count; first += kBatchOfKeys) {
     const int64_t size = std::min(kBatchOfKeys, keys.count - first);
@@ -27,14 +28,18 @@ void count_by_comparing(KeySpan<Key> keys, Range<Key> range, int32_t* counts) {
       offsets[i] = static_cast<uint8_t>(range.offset_of(keys.data[first + i]));
     }
     Bytes(0xff).store_unaligned(&offsets[size]);
-    for (uint8_t offset = 0; offset <= range.span(); ++offset) {
-      Bytes matches(uint8_t{0});
+    for (uint64_t low = 0; low <= range.span(); low += kAtOnce) {
+      std::array<Bytes, kAtOnce> matches;
+      matches.fill(Bytes(0));
       for (int64_t i = 0; i < size; i += Bytes::size) {
-        matches = incr_if(matches, Bytes::load_aligned(&offsets[i]) == Bytes(offset));
+        const Bytes some = Bytes::load_aligned(&offsets[i]);
+        for (uint64_t j = 0; j < kAtOnce; ++j) {
+          matches[j] = incr_if(matches[j], some == Bytes(static_cast<uint8_t>(low + j)));
+        }
       }
-      std::array<uint8_t, Bytes::size> lanes;
-      matches.store_unaligned(lanes.data());
-      counts[offset] += std::accumulate(lanes.begin(), lanes.end(), 0);
+      for (uint64_t j = 0; j < kAtOnce && low + j <= range.span(); ++j) {
+        counts[low + j] += static_cast<int32_t>(reduce_add(sums_of_eight(matches[j])));
+      }
     }
   }
 }
@@ -104,18 +109,12 @@ struct HashTable {
 
   // Returns how many keys it wrote to `left`, which may be where they came from.
   int64_t count(KeySpan<Key> keys, int32_t* counts, Key* left) const {
-    const HashTable table = *this;
-    int64_t missed = 0;
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < keys.count; ++i) {
-      const Key key = keys.data[i];
+    return keep_if(keys, left, [table = *this, counts](Key key) {
       const uint64_t slot = table.hash(key);
       const bool owns = table.owners[slot] == key;
       counts[slot] += owns;
-      left[missed] = key;
-      missed += !owns;
-    }
-    return missed;
+      return !owns;
+    });
   }
 
   template <class Count>

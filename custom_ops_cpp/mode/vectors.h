@@ -19,13 +19,29 @@ constexpr int64_t kLanes = Batch<Key>::size;
 template <class Format, class Key = typename Format::Key>
 Batch<Key> keys_of(Batch<Key> bits) {
   using Keys = Batch<Key>;
-  if constexpr (Format::kIsFloat) {
+  if constexpr (requires { Format::keys_of(bits); }) {
+    return Format::keys_of(bits);
+  } else if constexpr (Format::kIsFloat) {
     const Keys magnitude = bits & Keys(kHighest<Key>);
     const Keys number = select(bits < Keys(Key{0}), -magnitude, magnitude);
     return select(magnitude > Keys(Format::kInfinity), Keys(kHighest<Key>), number);
   } else {
     return bits ^ Keys(Format::kSignFlip);
   }
+}
+
+// The sum of each eight bytes.
+inline Batch<uint64_t> sums_of_eight(Batch<uint8_t> bytes) {
+#if defined(__AVX512BW__)
+  return _mm512_sad_epu8(bytes, _mm512_setzero_si512());
+#elif defined(__AVX2__)
+  return _mm256_sad_epu8(bytes, _mm256_setzero_si256());
+#else
+  const Batch<uint64_t> words = xsimd::bitwise_cast<uint64_t>(bytes), even(0x00ff00ff00ff00ff);
+  Batch<uint64_t> sums = (words & even) + ((words >> 8) & even);
+  sums += sums >> 16;
+  return (sums + (sums >> 32)) & Batch<uint64_t>(0xffff);
+#endif
 }
 
 // A piece is 16 bytes: every instruction set shuffles cheaply within one.
@@ -70,16 +86,17 @@ std::array<Batch<Key>, 2> zip_pieces(Batch<Key> a, Batch<Key> b) {
 #undef ONNX_OPS_UNPACK
 }
 
-// Turns kLanes rows of `columns` elements into `columns` vectors, `target_stride` elements apart.
-// It reads up to a piece past the end of each row.
+// Turns kLanes rows of `columns` elements, `stride` apart, into `columns` vectors, `target_stride`
+// apart. It reads up to a piece past the end of each row.
 template <class Key>
-void transpose(const Key* source, int64_t columns, Key* target, int64_t target_stride) {
+void transpose(const Key* source, int64_t stride, int64_t columns, Key* target,
+               int64_t target_stride) {
   constexpr int kPiece = kPieceLanes<Key>;
   for (int64_t first = 0; first < columns; first += kPiece) {
     std::array<Batch<Key>, kPiece> block, zipped;
 #pragma GCC unroll 16
     for (int i = 0; i < kPiece; ++i) {
-      block[i] = load_pieces(source + i * columns + first, kPiece * columns);
+      block[i] = load_pieces(source + i * stride + first, kPiece * stride);
     }
 #pragma GCC unroll 4
     for (int width = 1; width < kPiece; width *= 2) {

@@ -81,6 +81,7 @@ DISTRIBUTIONS = [
     mostly(between(0, 50), any_bits, 0.9999),
     mostly(few_far_apart, any_bits, 0.5),
     mostly(extremes, any_bits, 0.9),
+    mostly(between(-700, 700), extremes, 0.99),
     ascending(few_far_apart),
     ascending(between(-30_000, 30_000)),
 ]
@@ -174,8 +175,57 @@ def test_keys_that_collide(backend, length):
         check(backend, x.view(np.int64))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("length", [2, 3])
+def test_rows_of_two_and_three(backend, dtype, length):
+    rng = np.random.default_rng(6)
+    for make in (extremes, any_bits):
+        for outer, inner in [(2500, 1), (3, 1100)]:
+            check(backend, make(rng, (outer, length, inner), dtype), axis=1)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "int32", "int64"])
+@pytest.mark.parametrize("shape", [(2, 40, 601), (1, 300, 1030), (44, 600, 3)])
+def test_many_rows_along_another_axis(backend, dtype, shape):
+    check(backend, between(-50, 50)(np.random.default_rng(7), shape, dtype), axis=1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [5003, 140_003])
+def test_whole_numbers_and_what_a_sample_of_them_misses(backend, dtype, length):
+    """Between the places that a sample looks at lies a rival, as frequent as the mode or more."""
+    rng = np.random.default_rng(8)
+    labels = rng.permutation(np.arange(length) % 1000 - 500).astype(dtype)
+    most = length // 1000 + 1
+    tiny = np.finfo(dtype).smallest_subnormal
+    rivals = [-0.0, NAN, INF, -600.5, 0.5, tiny, -tiny, 2**22 - 1, 2**22, -(2**22), 3 * 2.0**51]
+    rows = np.tile(labels, (len(rivals), 2, 1))
+    for pair, rival in zip(rows, rivals, strict=True):
+        pair[0, 20 : 20 + most] = pair[1, 20 : 21 + most] = rival
+    # Fractions that outnumber the mode together, but not singly.
+    rows[1, 0, 200:400] = np.arange(200) + 0.5
+    check(backend, rows if length < 10_000 else rows[:6, 1])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
+@pytest.mark.parametrize("length", [5003, 140_003])
+def test_a_few_repeats_among_distinct_values(backend, dtype, length):
+    """Two values tie. A byte cannot hold the larger counts."""
+    rng = np.random.default_rng(9)
+    repeats = [1, 2, 3, 255, 256, 257]
+    rows = np.tile((rng.permutation(length) - 999) * 1001, (len(repeats), 1)).astype(dtype)
+    for row, count in zip(rows, repeats, strict=True):
+        for places in rng.choice(length, (2, count), replace=False):
+            row[places] = row[places[0]]
+    check(backend, rows)
+
+
+def test_a_wide_window(backend):
+    check(backend, np.random.default_rng(10).integers(-70_000, 70_000, 300_000, np.int32))
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float32"])
-@pytest.mark.parametrize("shape", [(70, 9), (2, 3000)])
+@pytest.mark.parametrize("shape", [(1100, 3), (70, 9), (2, 3000)])
 def test_values_alone(backend, dtype, shape):
     x = extremes(np.random.default_rng(5), shape, dtype)
     model = model_of(lambda graph, x: onnx_ops.mode(graph, x)[0], x)
