@@ -8,14 +8,11 @@
 namespace onnx_ops::mode {
 namespace {
 
-// Longer rows are split among threads.
-constexpr int64_t kLongestCachedRow = 1 << 17;
-
 template <class Key>
 class Counter {
  public:
   Counter(int64_t capacity, Context& context)
-      : slots_(power_of_two_above(8 * capacity, kMaxSlots)),
+      : slots_(power_of_two_above(16 * capacity, kMaxSlots)),
         room_(context.scratch<Key>(capacity)),
         owners_(context.scratch<Key>(std::min(slots_, kMaxHashSlots))),
         counts_(context.scratch<int32_t>(slots_)) {}
@@ -32,7 +29,7 @@ class Counter {
       if (budget < 0) return improve_by_sorting(best, keys);
       const Range<Key> range = range_of(keys);
       if (!is_tiny(range) && settled_by_common_keys(keys, best)) break;
-      if (range.span() < static_cast<uint64_t>(std::min(slots_, 8 * keys.count + 256))) {
+      if (range.span() < static_cast<uint64_t>(std::min(slots_, 16 * keys.count + 256))) {
         std::fill_n(counts_.get(), range.span() + 1, 0);
         count_directly(keys, range, counts_.get());
         best.consider(direct_winner(counts_.get(), range));
@@ -62,7 +59,7 @@ class Counter {
 
   // Drops keys that cannot occur `least` times.
   KeySpan<Key> sift(KeySpan<Key> keys, int64_t least, int round) const {
-    const Hash hash(power_of_two_above(4 * keys.count, 4 * slots_), round);
+    const Hash hash(power_of_two_above(8 * keys.count, 4 * slots_), round);
     const Sieve<Key> sieve{hash, reinterpret_cast<uint8_t*>(counts_.get())};
     const int64_t kept =
         sieve.sift(keys, static_cast<uint8_t>(std::min<int64_t>(least, UINT8_MAX)), room());

@@ -18,6 +18,8 @@ bool sorting_pays(const Plan& plan, Isa isa) {
   if (length <= 32) return true;
   if (2 * plan.layout.rows() < lanes) return false;
   if (width == 1) return length <= UINT8_MAX;
+  // Counting would have to copy these, and labels sort at twice the lanes.
+  if (lanes == 4 && plan.type == DType::kInt64 && plan.layout.inner > 1) return length <= 256;
   if (lanes < 8) return length <= 128;
   // Integers mostly lie close together, where counting needs no hash.
   using enum DType;

@@ -12,6 +12,22 @@
 namespace onnx_ops::mode {
 namespace {
 
+// Bucket b then runs from bounds[b] to bounds[b + 1]. `ranks` is room for one number a key: with
+// those found first, no store's address waits for a counter that is still changing.
+template <class Key>
+[[gnu::noinline]] void order_by_bucket(KeySpan<Key> keys, const Hash hash, int32_t* ranks,
+                                       int32_t* bounds, Key* target) {
+  std::fill_n(bounds, hash.slots() + 1, 0);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < keys.count; ++i) ranks[i] = bounds[hash(keys.data[i])]++;
+  std::exclusive_scan(bounds, bounds + hash.slots() + 1, bounds, int32_t{0});
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < keys.count; ++i) {
+    const Key key = keys.data[i];
+    target[bounds[hash(key)] + ranks[i]] = key;
+  }
+}
+
 // A table beyond the second-level cache still beats buckets, if the row is longer than it.
 constexpr int64_t kWidestWindow = 1 << 19;
 
@@ -41,8 +57,7 @@ class HugeRow {
   // Not a power of two, or buckets of equal size would compete for the same cache sets.
   static constexpr int64_t kShortestChunk = 60'000;
   static constexpr int64_t kSampleRun = 16, kLargestSample = 1 << 14;
-  static constexpr int64_t kBucketsPerTask = 4;
-  static constexpr int64_t kBucketSize = 1 << 13, kMaxBuckets = 1 << 14;
+  static constexpr int64_t kBucketSize = 1 << 15, kMaxBuckets = 1 << 14;
 
   int64_t chunks() const { return std::ssize(left_counts_); }
   int64_t size_of_chunk(int64_t chunk) const { return std::min(chunk_, length_ - chunk * chunk_); }
@@ -61,11 +76,20 @@ class HugeRow {
     const KeySpan<Key> sample = read_(room.get(), runs * kSampleRun, spare);
     if (sample.count == 0) return false;
     const Range<Key> range = range_of(sample);
-    if (!is_tiny(range) && settled_by(CommonKeys(sample))) return true;
+    if (!is_tiny(range) && settled_by(poll(sample))) return true;
     const auto widest = static_cast<uint64_t>(std::clamp(length_ / 2, kMaxSlots, kWidestWindow));
     if (range.span() >= widest) return count_by_hash(sample);
     count_by_offset(range);
     return true;
+  }
+
+  // One poll can be unlucky, and on a row this long another costs nothing.
+  static CommonKeys<Key> poll(KeySpan<Key> sample) {
+    CommonKeys common(sample);
+    for (int64_t skip = 1; common.size == 0 && skip < std::min<int64_t>(4, sample.count); ++skip) {
+      common = CommonKeys<Key>({sample.data + skip, sample.count - skip});
+    }
+    return common;
   }
 
   bool settled_by(const CommonKeys<Key>& common) {
@@ -150,7 +174,6 @@ class HugeRow {
     return totals;
   }
 
-  // Orders one chunk's keys by bucket. Bucket b then runs from bounds[b] to bounds[b + 1].
   void split_chunk(int64_t chunk, bool counted, const Hash hash, int32_t* bounds) const {
     const auto room = context_.scratch<Key>(chunk_);
     Key* target = left_in(chunk);
@@ -160,17 +183,7 @@ class HugeRow {
     } else {
       keys = read_(elements_ + chunk * chunk_, size_of_chunk(chunk), room.get());
     }
-    std::fill_n(bounds, hash.slots() + 1, 0);
-    // Ranks come first, so that no store's address waits for a counter that is still changing.
-    const auto ranks = context_.scratch<int32_t>(keys.count);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < keys.count; ++i) ranks[i] = bounds[hash(keys.data[i])]++;
-    std::exclusive_scan(bounds, bounds + hash.slots() + 1, bounds, int32_t{0});
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < keys.count; ++i) {
-      const Key key = keys.data[i];
-      target[bounds[hash(key)] + ranks[i]] = key;
-    }
+    order_by_bucket(keys, hash, context_.scratch<int32_t>(keys.count).get(), bounds, target);
   }
 
   void count_in_buckets(bool counted, int64_t left) {
@@ -192,21 +205,17 @@ class HugeRow {
       best_.consider(winner);
       return best_;
     };
-    context_.parallel_ranges(hash.slots(), kBucketsPerTask, [&](int64_t begin, int64_t end) {
-      std::array<int64_t, kBucketsPerTask> sizes{};
+    context_.parallel_for(hash.slots(), [&](int64_t bucket) {
+      int64_t size = 0;
+      for (int64_t chunk = 0; chunk < chunks(); ++chunk) size += std::ssize(part(bucket, chunk));
+      const Winner<Key> best = share({});
+      if (size < best.count) return;
+      Counter<Key> counter(size, context_);
+      Key* end = counter.room();
       for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
-        for (int64_t b = begin; b < end; ++b) sizes[b - begin] += std::ssize(part(b, chunk));
+        end = std::ranges::copy(part(bucket, chunk), end).out;
       }
-      Counter<Key> counter(std::ranges::max(sizes), context_);
-      Winner<Key> best = share({});
-      for (int64_t bucket = begin; bucket < end; ++bucket) {
-        if (sizes[bucket - begin] < best.count) continue;
-        Key* next = counter.room();
-        for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
-          next = std::ranges::copy(part(bucket, chunk), next).out;
-        }
-        best = share(counter.improve(best, {counter.room(), sizes[bucket - begin]}));
-      }
+      share(counter.improve(best, {counter.room(), size}));
     });
   }
 

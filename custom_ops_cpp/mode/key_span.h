@@ -101,20 +101,21 @@ int64_t count_of(Key key, KeySpan<Key> keys) {
   return count + std::count(keys.data + i, keys.data + keys.count, key);
 }
 
+constexpr int64_t kKeysPerTest = 512;
+
 // Copies the keys that pass a test to `kept`, which may be where they came from, and returns how
-// many. It tests a block before it copies any: a store whose address waits for a test would hold
-// up the next test's loads.
+// many. `test(block, passed)` writes 0 or 1 for each key of a block. Copying in the same loop would
+// make a store's address wait for each test, which holds up the next test's loads.
 template <class Key, class Test>
 int64_t keep_if(KeySpan<Key> keys, Key* kept, const Test test) {
   using Bytes = Batch<uint8_t>;
-  constexpr int64_t kBlock = 512, kWord = 64;
-  alignas(64) std::array<uint8_t, kBlock + kWord> passed;
+  constexpr int64_t kWord = 64;
+  alignas(64) std::array<uint8_t, kKeysPerTest + kWord> passed;
   int64_t count = 0;
-  for (int64_t first = 0; first < keys.count; first += kBlock) {
-    const int64_t size = std::min(kBlock, keys.count - first);
+  for (int64_t first = 0; first < keys.count; first += kKeysPerTest) {
+    const int64_t size = std::min(kKeysPerTest, keys.count - first);
     const Key* block = keys.data + first;
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < size; ++i) passed[i] = test(block[i]);
+    test(KeySpan<Key>{block, size}, passed.data());
     std::fill_n(&passed[size], kWord, uint8_t{0});
     for (int64_t i = 0; i < size; i += kWord) {
       uint64_t word = 0;

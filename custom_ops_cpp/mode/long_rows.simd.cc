@@ -6,6 +6,11 @@
 namespace onnx_ops::mode {
 namespace {
 
+// Whether threads should share each row. That costs extra passes, but keeps the tables in cache.
+bool splitting_pays(const Layout& layout) {
+  return layout.length > (layout.rows() < 4 ? 1 << 17 : 1 << 18);
+}
+
 // The row must hold the key.
 template <class Format, class Key = typename Format::Key>
 int64_t last_index_of(Key key, const Key* row, int64_t length) {
@@ -50,7 +55,7 @@ void count_rows(const Plan& plan, Context& context) {
     static_cast<Key*>(plan.values)[row] = elements[index];
     if (plan.indices) plan.indices[row] = index;
   };
-  if (length > kLongestCachedRow) {
+  if (splitting_pays(plan.layout)) {
     for (int64_t row = 0; row < plan.layout.rows(); ++row) {
       const Key* elements = x + row * length;
       solve(row, elements,

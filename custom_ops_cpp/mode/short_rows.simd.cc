@@ -81,22 +81,27 @@ Batch<Key> most_frequent(Batch<Key>* keys, int64_t length) {
   return winner;
 }
 
-// Labels are often int64 but small. If every value fits in 32 bits, two tiles are sorted as one.
+// Labels are often 64 bits wide but need 32: an integer's low half, or a float's high half. If
+// that holds for every value, two tiles are sorted as one.
+template <class Format>
 bool most_frequent_narrowed(const Batch<int64_t>* tiles, int64_t length, Batch<int64_t>* room,
                             std::array<Batch<int64_t>, 2>& winners) {
   using Wide = Batch<uint64_t>;
   const Wide bias(uint64_t{1} << 31), low_half(0xffffffff);
   auto* keys = reinterpret_cast<Batch<int32_t>*>(room);
-  Wide seen(uint64_t{0});
+  Wide lost(uint64_t{0});
   for (int64_t i = 0; i < length; ++i) {
-    const Wide a = xsimd::bitwise_cast<uint64_t>(tiles[i]);
-    const Wide b = xsimd::bitwise_cast<uint64_t>(tiles[length + i]);
-    seen |= (a + bias) | (b + bias);
-    keys[i] = xsimd::bitwise_cast<int32_t>((a & low_half) | (b << 32));
+    const Wide a = xsimd::bitwise_cast<uint64_t>(keys_of<Format>(tiles[i]));
+    const Wide b = xsimd::bitwise_cast<uint64_t>(keys_of<Format>(tiles[length + i]));
+    // NaN's key loses bits too.
+    lost |= Format::kIsFloat ? (a | b) << 32 : (a + bias) | (b + bias);
+    keys[i] =
+        xsimd::bitwise_cast<int32_t>(Format::kIsFloat ? (a >> 32) | b : (a & low_half) | (b << 32));
   }
-  if (any((seen >> 32) != Wide(uint64_t{0}))) return false;
+  if (any((lost >> 32) != Wide(uint64_t{0}))) return false;
   const auto both = xsimd::bitwise_cast<int64_t>(most_frequent<false>(keys, length));
-  winners = {(both << 32) >> 32, both >> 32};
+  winners = {both << 32, (both >> 32) << 32};
+  if constexpr (!Format::kIsFloat) winners = {winners[0] >> 32, both >> 32};
   return true;
 }
 
@@ -128,7 +133,7 @@ void store_tile(const Plan& plan, int64_t first_row, const Batch<Key>* tile, Bat
 
 template <class Format, class Key = typename Format::Key>
 void sort_rows(const Plan& plan, int64_t begin, int64_t end, Context& context) {
-  constexpr bool kMayNarrow = std::is_same_v<Format, IntegerFormat<int64_t>>;
+  constexpr bool kMayNarrow = sizeof(Key) == 8;
   constexpr int64_t kTiles = kMayNarrow ? 2 : 1;
   const int64_t length = plan.layout.length;
   const int64_t panel = tiles_per_panel(plan.layout, kTiles);
@@ -145,7 +150,8 @@ void sort_rows(const Plan& plan, int64_t begin, int64_t end, Context& context) {
     const Batch<Key>* tiles = memory.get() + used * length;
     std::array<Batch<Key>, kTiles> winners{};
     if constexpr (kMayNarrow) {
-      narrow = narrow && count == kTiles && most_frequent_narrowed(tiles, length, keys, winners);
+      narrow =
+          narrow && count == kTiles && most_frequent_narrowed<Format>(tiles, length, keys, winners);
     }
     for (int64_t t = 0; t < count; ++t) {
       const Batch<Key>* tile = tiles + t * length;

@@ -23,7 +23,11 @@ struct Sieve {
     // A load that wrapped round is missing from the total.
     if (total != keys.count || 2 * light < total) return keys.count;
     if (light == total) return 0;
-    return keep_if(keys, kept, [=](Key key) { return sieve.loads[sieve.hash(key)] >= least; });
+    return keep_if(keys, kept, [sieve, least](KeySpan<Key> block, uint8_t* heavy) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < block.count; ++i) heavy[i] = sieve.loads[sieve.hash(block.data[i])];
+      for (int64_t i = 0; i < block.count; ++i) heavy[i] = heavy[i] >= least;
+    });
   }
 
  private:

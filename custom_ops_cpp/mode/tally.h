@@ -78,8 +78,12 @@ class Hash {
   }
 
   int64_t slots() const { return int64_t{1} << (64 - shift_); }
-  uint64_t operator()(int64_t key) const {
-    return static_cast<uint64_t>(key) * multiplier_ >> shift_;
+  template <class Key>
+  uint64_t operator()(Key key) const {
+    if constexpr (sizeof(Key) == 8) return static_cast<uint64_t>(key) * multiplier_ >> shift_;
+    // Vectors multiply fastest at this width.
+    const auto multiplier = static_cast<uint32_t>(multiplier_ >> 32) | 1;
+    return static_cast<uint32_t>(key) * multiplier >> (shift_ - 32);
   }
 
  private:
@@ -109,12 +113,21 @@ struct HashTable {
 
   // Returns how many keys it wrote to `left`, which may be where they came from.
   int64_t count(KeySpan<Key> keys, int32_t* counts, Key* left) const {
-    return keep_if(keys, left, [table = *this, counts](Key key) {
-      const uint64_t slot = table.hash(key);
-      const bool owns = table.owners[slot] == key;
-      counts[slot] += owns;
-      return !owns;
-    });
+    const int64_t strays =
+        keep_if(keys, left, [table = *this, counts](KeySpan<Key> block, uint8_t* missed) {
+          // Only the middle loop has to go key by key.
+          std::array<uint32_t, kKeysPerTest> slots;
+          std::array<Key, kKeysPerTest> found;
+          for (int64_t i = 0; i < block.count; ++i) slots[i] = table.hash(block.data[i]);
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < block.count; ++i) {
+            found[i] = table.owners[slots[i]];
+            ++counts[slots[i]];
+          }
+          for (int64_t i = 0; i < block.count; ++i) missed[i] = found[i] != block.data[i];
+        });
+    for (int64_t i = 0; i < strays; ++i) --counts[hash(left[i])];
+    return strays;
   }
 
   template <class Count>

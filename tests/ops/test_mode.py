@@ -124,13 +124,15 @@ def test_every_length_and_layout(backend, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("length", [5000, 140_001])
+@pytest.mark.parametrize("length", [5000, 263_001])
 def test_long_rows(backend, dtype, length):
     rng = np.random.default_rng(1)
     check(backend, np.stack([make(rng, [length], dtype) for make in DISTRIBUTIONS]))
 
 
-@pytest.mark.parametrize("shape", [(9000, 5, 1), (3, 7, 4001), (2, 140_000, 3), (1, 300_000, 1)])
+@pytest.mark.parametrize(
+    "shape", [(9000, 5, 1), (3, 7, 4001), (2, 140_000, 3), (1, 140_000, 2), (1, 300_000, 1)]
+)
 @pytest.mark.parametrize("threads", [1, 3])
 def test_many_tasks(backend, shape, threads):
     x = np.random.default_rng(2).integers(0, shape[1], shape) * 1_000_003
@@ -148,6 +150,11 @@ def test_a_count_can_reach_the_length(backend, length, dtype, fill):
 @pytest.mark.parametrize("edge", [2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**32])
 def test_int64_at_the_edge_of_32_bits(backend, edge):
     check(backend, np.random.default_rng(3).choice([edge, 0, -1], (64, 5)))
+
+
+@pytest.mark.parametrize("edge", [-0.0, -INF, NAN, 2.0**20 + 1, 2.0**21 + 1, 5e-324])
+def test_float64_at_the_edge_of_32_bits(backend, edge):
+    check(backend, np.random.default_rng(3).choice([edge, 0, -1, 2**21], (64, 5)))
 
 
 @pytest.mark.parametrize("length", [6400, 262_144])
@@ -191,7 +198,7 @@ def test_many_rows_along_another_axis(backend, dtype, shape):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("length", [5003, 140_003])
+@pytest.mark.parametrize("length", [5003, 263_003])
 def test_whole_numbers_and_what_a_sample_of_them_misses(backend, dtype, length):
     """Between the places that a sample looks at lies a rival, as frequent as the mode or more."""
     rng = np.random.default_rng(8)
@@ -208,7 +215,7 @@ def test_whole_numbers_and_what_a_sample_of_them_misses(backend, dtype, length):
 
 
 @pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
-@pytest.mark.parametrize("length", [5003, 140_003])
+@pytest.mark.parametrize("length", [5003, 263_003])
 def test_a_few_repeats_among_distinct_values(backend, dtype, length):
     """Two values tie. A byte cannot hold the larger counts."""
     rng = np.random.default_rng(9)
@@ -218,6 +225,14 @@ def test_a_few_repeats_among_distinct_values(backend, dtype, length):
         for places in rng.choice(length, (2, count), replace=False):
             row[places] = row[places[0]]
     check(backend, rows)
+
+
+@pytest.mark.slow
+def test_hundreds_of_buckets(backend):
+    x = np.arange(17_000_000, 0, -1, dtype=np.int32) * 101
+    x[[5, 9_000_000]] = x[[-77, 12_000_000]]
+    actual = backend.run(onnx_ops.mode, x)
+    assert_same_bits(actual, [np.array(x[5]), np.array(len(x) - 77)])
 
 
 def test_a_wide_window(backend):
