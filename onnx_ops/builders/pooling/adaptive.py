@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,18 @@ import onnx_ir as ir
 from onnx_ops.builders.pooling.average import Divisor, window_averages
 from onnx_ops.builders.pooling.maximum import as_mask, window_maxima
 from onnx_ops.builders.pooling.planes import OutputSize, Planes
-from onnx_ops.builders.pooling.tensors import arange, cast, reshape
+from onnx_ops.builders.pooling.tensors import arange, cast, reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import RuntimeSize, Size, known, product, vector
+from onnx_ops.builders.sizes import RuntimeSize, Size, known, maximum, minimum, product, vector
 from onnx_ops.builders.window import Axis, Convention, check_convention
 from onnx_ops.graph import Graph
 
 _MANY_CHANNELS = 16
+# A matrix costs each element one multiplication for each window on its axis.
+_MOST_COLUMNS = 64
+# Up to this size, one matrix for the whole plane beats a small product for every plane.
+_MOST_PLANE_WEIGHTS = 16_384
+_LONG_ROWS = 256
 
 
 def adaptive_avg_pool(
@@ -30,6 +35,8 @@ def adaptive_avg_pool(
         y = _global(planes, "GlobalAveragePool", "ReduceMean")
     elif windows := _even_windows(planes, counts):
         y = window_averages(planes, windows, Divisor([(0, 0)] * planes.rank))
+    elif _suits_matrices(planes, counts):
+        y = _guarded_by_matrices(planes, counts)
     else:
         y = _by_axis(planes, counts, _Bins.average, "ReduceMean")
     return planes.result(y, counts)
@@ -129,6 +136,62 @@ class _Bins:
         weights = op.Unsqueeze(op.Reciprocal(divisors), [1])
         return op.MatMul(weights, self.gather(x))
 
+    def matrix(self, size: Size) -> ir.Value:
+        """Return each element's weight in each average, as [count, size]."""
+        op, dtype = self.graph.op, ir.DataType.FLOAT
+        offsets = op.Sub(arange(self.graph, size), self.starts)
+        inside = op.And(op.GreaterOrEqual(offsets, 0), op.Less(offsets, self.lengths))
+        return op.Div(op.Cast(inside, to=dtype), op.Cast(self.lengths, to=dtype))
+
+
+def _suits_matrices(planes: Planes, counts: Sequence[Size]) -> bool:
+    """Tell whether dense matrices of weights are cheap, and small beside the input."""
+    if planes.channels_last or planes.wide_dtype != ir.DataType.FLOAT:
+        return False
+    sizes = [known(size) or 1 for size in planes.sizes]
+    return all(
+        isinstance(count, int) and count <= _MOST_COLUMNS and math.prod(sizes) >= 8 * count * size
+        for size, count in zip(sizes[2:], counts, strict=True)
+    )
+
+
+def _guarded_by_matrices(planes: Planes, counts: Sequence[Size]) -> ir.Value:
+    """A weight of zero turns an infinity or NaN outside the window into NaN, so redo those runs."""
+    graph, op, sizes = planes.graph, planes.graph.op, [*planes.sizes[:2], *counts]
+    y = _by_matrices(planes, counts)
+    redo, keep = Graph(graph.opset, "by_window"), Graph(graph.opset, "by_matrix")
+    exact = _by_axis(replace(planes, graph=redo), counts, _Bins.average, "ReduceMean")
+    branches = {"then_branch": redo.to_ir([exact]), "else_branch": keep.to_ir([y])}
+    result = op.If(op.IsNaN(op.ReduceSum(y, keepdims=0)), **branches)
+    result.type = y.type
+    return with_sizes(result, sizes)
+
+
+def _by_matrices(planes: Planes, counts: Sequence[Size]) -> ir.Value:
+    graph, op, sizes = planes.graph, planes.graph.op, list(planes.sizes)
+    x = cast(graph, planes.x, planes.wide_dtype)
+
+    def matrix(dim: int) -> ir.Value:
+        return _Bins.of(graph, sizes[dim], counts[dim - 2]).matrix(sizes[dim])
+
+    first, weights = len(sizes) - 1, matrix(len(sizes) - 1)
+    entries = known(product([*sizes[-2:], *counts[-2:]]))
+    if planes.rank > 1 and entries is not None and entries <= _MOST_PLANE_WEIGHTS:
+        first -= 1
+        weights = op.Mul(op.Unsqueeze(matrix(first), [1, 3]), op.Unsqueeze(weights, [0, 2]))
+        weights = op.Flatten(weights, axis=2)
+    x = reshape(graph, x, [product(sizes[:first]), product(sizes[first:])])
+    x = op.MatMul(x, op.Transpose(weights, perm=[1, 0]))
+    sizes[first:] = counts[first - 2 :]
+    for dim in reversed(range(2, first)):
+        if sizes[dim] != counts[dim - 2]:
+            # onnxruntime 1.20 cannot broadcast over an empty batch, so that becomes empty rows.
+            batch, inner = product(sizes[:dim]), product(sizes[dim + 1 :])
+            rows = [maximum(batch, 1), sizes[dim], inner * minimum(batch, 1)]
+            x = op.MatMul(matrix(dim), reshape(graph, x, rows))
+            sizes[dim] = counts[dim - 2]
+    return reshape(graph, x, sizes)
+
 
 def _by_axis(
     planes: Planes,
@@ -140,7 +203,8 @@ def _by_axis(
     x = cast(graph, planes.x, planes.wide_dtype)
     # Every step copies rows, which many channels make long if they come last.
     order = list(range(len(planes.sizes)))
-    if (known(planes.sizes[1]) or 0) >= _MANY_CHANNELS:
+    long_rows = math.prod(known(size) or 1 for size in planes.spatial[1:]) >= _LONG_ROWS
+    if (known(planes.sizes[1]) or 0) >= _MANY_CHANNELS and (planes.channels_last or not long_rows):
         order = [0, *order[2:], 1]
         x = op.Transpose(x, perm=order)
     sizes = [planes.sizes[axis] for axis in order]
