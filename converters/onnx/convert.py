@@ -74,11 +74,10 @@ def _default_opset(model: ir.Model, current: int) -> int:
     if converted and current in OPSETS:
         return current
     # An upgrade must not take the vector kernel away from the model's average pools.
-    if current < SCALAR_AVERAGE_OPSET and any(
-        (node.domain, node.op_type) == ("", "AveragePool")
-        for graph in (model.graph, *model.functions.values())
-        for node in graph.all_nodes()
-    ):
+    nodes = list(model.graph.all_nodes())
+    nodes += (node for function in model.functions.values() for node in function.all_nodes())
+    averages = any((node.domain, node.op_type) == ("", "AveragePool") for node in nodes)
+    if averages and current < SCALAR_AVERAGE_OPSET:
         return SCALAR_AVERAGE_OPSET - 1
     return max(current, DEFAULT_OPSET)
 

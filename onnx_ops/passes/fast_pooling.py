@@ -25,6 +25,8 @@ LEAST_WORK = 50_000
 SCALAR_AVERAGE_OPSET = 19
 # Before this opset, shape inference counts a last window that the kernel drops in ceil mode.
 _CEIL_MODE_OPSET = 22
+# Below this, the slices for indices outweigh the output, and pass four times input plus output.
+_LEAST_SHARE = 0.6
 _FLOATS = (ir.DataType.FLOAT16, ir.DataType.FLOAT, ir.DataType.DOUBLE)
 
 
@@ -141,4 +143,15 @@ def _worth_rewriting(node: ir.Node, x: ir.Value, windows: Windows) -> bool:
     # Positions are int32 on the way.
     if _has_indices(node) and math.prod(known(size) or 1 for size in windows.spatial) >= 2**31:
         return False
+    if _has_indices(node) and _share_that_starts_windows(windows) < _LEAST_SHARE:
+        return False
     return None in counts or math.prod(filter(None, counts)) * windows.taps >= LEAST_WORK
+
+
+def _share_that_starts_windows(windows: Windows) -> float:
+    """Return how much of a plane is left by the windows' spans, over the axes of known size."""
+    return math.prod(
+        min(count * axis.stride / size, 1)
+        for axis, size, count in zip(windows.axes, windows.spatial, windows.counts, strict=True)
+        if isinstance(size, int) and isinstance(count, int)
+    )

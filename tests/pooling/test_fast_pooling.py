@@ -110,6 +110,11 @@ def test_a_node_that_no_form_reproduces_stays(options):
     assert operators(finalized(one_node([None] * 4, **DILATED, **options))) == ["MaxPool"]
 
 
+def test_indices_of_windows_that_span_much_of_the_plane_stay():
+    model = one_node([64, 128, 20, 20], outputs=("y", "i"), kernel_shape=[5, 5], dilations=[3, 3])
+    assert operators(finalized(model)) == ["MaxPool"]
+
+
 @pytest.mark.parametrize("strides", [[2, 2], [3, 3]])
 def test_ceil_mode(strides):
     original = one_node(
@@ -119,6 +124,21 @@ def test_ceil_mode(strides):
     assert len(operators(model)) > 1
     for size in range(9, 13):
         assert_same_results(original, model, Draw(0).like(np.empty((2, 3, size, 10), np.float32)))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "pad", "dilation"),
+    [(3, 2, 1, 2), (3, 2, 2, 2), (3, 2, 1, 3), (3, 2, 1, 4), (2, 2, 0, 3), (3, 3, 0, 3)],
+)
+def test_strided_3d_at_every_remainder(kernel, stride, pad, dilation):
+    window = {"kernel_shape": [kernel] * 3, "strides": [stride] * 3, "dilations": [dilation] * 3}
+    original = one_node([None, 3, None, None, None], pads=[pad] * 6, **window)
+    model = finalized(original)
+    assert len(operators(model)) > 1
+    shortest = max(dilation * (kernel - 1) + 1 - 2 * pad, 1)
+    for extra in [(0, 1, 2), (1, 2, 0), (2, 0, 1), (9, 10, 11)]:
+        x = Draw(0).like(np.empty((2, 3, *np.add(extra, shortest)), np.float32))
+        assert_same_results(original, model, x)
 
 
 @pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
@@ -216,6 +236,8 @@ print(((megabytes("VmHWM") - before) * 2**20 + x.nbytes) / (x.nbytes + results))
         ([1, 3, 1000, 1000], 7, 1, ("y",)),
         ([1, 20, 400, 400], 3, 3, ("y",)),
         ([1, 3, 60, 130, 130], 3, 1, ("y",)),
+        ([1, 3, 60, 130, 130], 3, 2, ("y",)),
+        ([1, 3, 60, 130, 130], 3, 3, ("y",)),
         ([1, 2, 2_000_000], 15, 1, ("y", "i")),
         ([1, 20, 400, 400], 7, 1, ("y", "i")),
         ([1, 20, 400, 400], 3, 3, ("y", "i")),

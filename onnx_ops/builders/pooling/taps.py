@@ -8,15 +8,17 @@ from typing import Literal
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.tensors import pad, reshape, with_sizes
+from onnx_ops.builders.pooling.tensors import arange, pad, reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, maximum, product, vector
+from onnx_ops.builders.sizes import Size, known, maximum, product, sizes_of, vector
 from onnx_ops.builders.window import Axis
 from onnx_ops.graph import Graph
 
 TO_THE_END = 2**63 - 1
 # A slice for every tap pays up to this kernel size.
 _MOST_PHASED_TAPS = 7
+# The sizes that a choice of operator assumes in 1D, and in 2D or 3D, where they vary between runs.
+_TYPICAL_LENGTH, _TYPICAL_SIDE = 4096, 64
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,7 @@ def slide(
 
     def tap(index: int) -> ir.Value:
         start, rest = index * dilation, (kernel - 1 - index) * dilation + spare
-        if (start, rest, stride) == (0, 0, 1):
-            return x
-        return graph.op.Slice(x, [start], [-rest or TO_THE_END], [dim], [stride])
+        return _trim(graph, x, dim, start, rest, stride)
 
     if kernel <= 3:
         return functools.reduce(merge.combine, map(tap, range(kernel)))
@@ -54,6 +54,24 @@ def slide(
     pairs = slide(graph, x, dim, Axis(2, step, dilation), merge, spare + odd * dilation)
     y = slide(graph, pairs, dim, Axis(kernel // 2, stride // step, 2 * dilation // step), merge)
     return merge.combine(y, tap(kernel - 1)) if odd else y
+
+
+def _trim(graph: Graph, x: ir.Value, dim: int, start: int, rest: int, step: int) -> ir.Value:
+    """Slice `start` and `rest` elements off. Unlike `Slice`, `Split` and `Gather` are threaded."""
+    if (start, rest, step) == (0, 0, 1):
+        return x
+    sizes = sizes_of(graph, x, "pooling")
+    length = sizes[dim] - (start + rest)
+    # The ends that `Split` cuts off stay in memory, so they must be short.
+    typical = known(sizes[dim]) or (_TYPICAL_LENGTH if len(sizes) == 3 else _TYPICAL_SIDE)
+    if step == 1 and 32 * (start + rest) <= typical:
+        y = graph.op.Split(x, vector(graph, [start, length, rest]), axis=dim, outputs=3)[1]
+    elif step == 1 or dim in (-1, len(sizes) - 1):
+        y = graph.op.Slice(x, [start], [-rest or TO_THE_END], [dim], [step])
+    else:
+        y = graph.op.Gather(x, arange(graph, (length + (step - 1)) // step, step, start), axis=dim)
+    sizes[dim] = (length + (step - 1)) // step
+    return with_sizes(y, sizes)
 
 
 def pad_for_taps(

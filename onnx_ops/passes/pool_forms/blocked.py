@@ -12,7 +12,14 @@ from dataclasses import dataclass, replace
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.average import Divisor
-from onnx_ops.builders.pooling.tensors import arange, flat_positions, pad, reshape, with_sizes
+from onnx_ops.builders.pooling.tensors import (
+    arange,
+    flat_positions,
+    outer,
+    pad,
+    reshape,
+    with_sizes,
+)
 from onnx_ops.builders.pooling.windows import Windows
 from onnx_ops.builders.sizes import Size, known, maximum, minimum, product, vector
 from onnx_ops.builders.window import Axis
@@ -136,6 +143,17 @@ def by_strips(stack: Stack, x: ir.Value, blocks: int) -> ir.Value:
     return y
 
 
+def by_rows(windows: Windows, x: ir.Value, dim: int) -> ir.Value:
+    """Max pool an outer axis with no empty window, by gathering the rows of each window."""
+    graph, axis, size = windows.graph, windows.axes[dim - 2], windows.sizes[dim]
+    count = windows.counts[dim - 2]
+    rows = _row_sources(graph, axis, size, count * axis.stride + axis.span)
+    taps = [arange(graph, count, axis.stride), arange(graph, axis.kernel, axis.dilation)]
+    x = graph.op.Gather(x, graph.op.Gather(rows, outer(graph, "Add", taps)), axis=dim)
+    y = graph.op.ReduceMax(x, [dim + 1], keepdims=0)
+    return with_sizes(y, [*windows.sizes[:2], *windows.counts])
+
+
 def _pool_blocks(stack: Stack, x: ir.Value, blocks: Size) -> ir.Value:
     windows = stack.windows(blocks, BLOCK)
     x = reshape(stack.graph, x, windows.sizes)
@@ -157,7 +175,11 @@ def may_have_empty_window(axis: Axis, size: Size) -> bool:
     """Tell whether the whole input can fall between two taps, at any size if it is not known."""
     assert isinstance(axis.before, int) and isinstance(axis.after, int)
     # Pads are shorter than the kernel, so no window ends before the input or starts after it.
-    shortest = known(size) or max(axis.span - axis.before - axis.after, 1)
+    if axis.stride % axis.dilation == axis.before % axis.dilation == 0:
+        return False  # A window that starts in the padding has a tap on the first element.
+    # An input less than a stride too short still has one window, which may start in the padding.
+    spare = axis.before + axis.after + (axis.stride - 1 if axis.before else 0)
+    shortest = known(size) or max(axis.span - spare, 1)
     return shortest < axis.dilation
 
 

@@ -5,9 +5,9 @@ import math
 import onnx_ir as ir
 
 from onnx_ops.builders.pooling.taps import TO_THE_END
-from onnx_ops.builders.pooling.tensors import with_sizes
+from onnx_ops.builders.pooling.tensors import arange, flat_positions, reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size
+from onnx_ops.builders.sizes import Size, product
 from onnx_ops.builders.window import Axis
 from onnx_ops.passes.pool_forms.blocked import Operator, may_have_empty_window
 
@@ -32,7 +32,14 @@ def thin(windows: Windows, x: ir.Value) -> tuple[ir.Value, Windows] | None:
             after = (size + axis.before + axis.after + (step - 1)) // step - before - sizes[-1]
         axes.append(Axis(axis.kernel, axis.stride // step, axis.dilation // step, before, after))
     # `Slice` steps along the last axis an element at a time, and a pool does it in vectors.
-    x = graph.op.Slice(x, starts, [TO_THE_END] * rank, list(range(2, rank + 2)), [*steps[:-1], 1])
+    if starts[-1] == 0:
+        # Whole rows, which `Gather` copies on every thread.
+        kept = [arange(graph, *each) for each in zip(sizes[2:-1], steps, starts, strict=False)]
+        x = reshape(graph, x, [*sizes[:2], product(windows.spatial[:-1]), windows.sizes[-1]])
+        x = graph.op.Gather(x, flat_positions(graph, kept, windows.spatial[:-1]), axis=2)
+    else:
+        dims = list(range(2, rank + 2))
+        x = graph.op.Slice(x, starts, [TO_THE_END] * rank, dims, [*steps[:-1], 1])
     rows = [*sizes[:-1], windows.sizes[-1] - starts[-1]]
     x = with_sizes(x, rows)
     if steps[-1] > 1:

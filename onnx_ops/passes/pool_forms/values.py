@@ -12,7 +12,16 @@ from onnx_ops.builders.pooling.tensors import reshape, with_sizes
 from onnx_ops.builders.pooling.windows import Windows
 from onnx_ops.builders.sizes import Size, known, product, vector
 from onnx_ops.builders.window import Axis
-from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator, Stack, by_planes, by_strips, regroup
+from onnx_ops.passes.pool_forms.blocked import (
+    BLOCK,
+    Operator,
+    Stack,
+    by_planes,
+    by_rows,
+    by_strips,
+    may_have_empty_window,
+    regroup,
+)
 from onnx_ops.passes.pool_forms.thinning import thin
 
 # The height that a choice of form assumes, where it varies between runs.
@@ -20,6 +29,8 @@ _TYPICAL_HEIGHT = 256
 _MOST_MEMORY = 3.7
 # Rows that onnxruntime's unblocked vector kernel takes.
 _VECTOR_WIDTHS = range(4, 2000)
+# On narrower rows it loses to the blocked kernel, copies and all.
+_NARROWEST_WITH_BLOCKS = 8
 
 
 def pool_values(operator: Operator, windows: Windows, x: ir.Value, is_output: bool) -> ir.Value:
@@ -71,19 +82,24 @@ def _pool_axis(operator: Operator, windows: Windows, x: ir.Value, is_output: boo
     graph, sizes = windows.graph, windows.sizes
     dim, axis = next((i, axis) for i, axis in enumerate(windows.axes, 2) if axis != Axis(1))
     leading, trailing, results = sizes[:dim], sizes[dim + 1 :], windows.counts[dim - 2 :]
-    if operator.is_max and (folded := _folded(windows, dim)):
-        y = operator.apply(folded, reshape(graph, x, folded.sizes))
-        return regroup(graph, y, product(leading), leading, results, is_output)
     if product(trailing) == 1:
         stack = Stack(graph, operator, leading, [1, sizes[dim]], [Axis(1), axis])
     else:
         stack = Stack(graph, operator, leading, [sizes[dim], product(trailing)], [axis, Axis(1)])
+    if operator.is_max:
+        narrowest = _NARROWEST_WITH_BLOCKS if _can_fill_up(stack) else _VECTOR_WIDTHS.start
+        if folded := _folded(windows, dim, range(narrowest, _VECTOR_WIDTHS.stop)):
+            y = operator.apply(folded, reshape(graph, x, folded.sizes))
+            return regroup(graph, y, product(leading), leading, results, is_output)
+        few_taps = axis.kernel <= 1.5 * axis.stride and not may_have_empty_window(axis, sizes[dim])
+        if few_taps and len(trailing) == 2 and product(trailing) != 1:
+            return by_rows(windows, x, dim)
     if _can_fill_up(stack):
         return by_planes(stack, x, results, is_output)
     return _by_taps(operator, windows, x)
 
 
-def _folded(windows: Windows, dim: int) -> Windows | None:
+def _folded(windows: Windows, dim: int, allowed: range) -> Windows | None:
     """Fold an axis into rows of `dilation` elements, in which the taps are neighbours.
 
     The pool is then undilated and needs no copy at all. It has one channel, which keeps it
@@ -98,7 +114,7 @@ def _folded(windows: Windows, dim: int) -> Windows | None:
     widths: list[Size] = [step, *sizes[dim + 1 :]]
     for split in range(len(widths)):
         width = widths[split:]
-        if all(isinstance(each, int) for each in width) and product(width) in _VECTOR_WIDTHS:
+        if all(isinstance(each, int) for each in width) and product(width) in allowed:
             plane = [product(widths[:split]), product(width)] if split else [product(width)]
             folded = [product(sizes[:dim]), 1, sizes[dim] // step, *plane]
             return Windows(windows.graph, folded, [rows, *[Axis(1)] * len(plane)])
