@@ -59,7 +59,7 @@ class Pooling {
                           out_indices_, begin);
       });
       with_order(plan_.value_type, [&]<class Order>(Order) {
-        auto* out = reinterpret_cast<Order::Bits*>(out_values_);
+        auto* out = reinterpret_cast<typename Order::Bits*>(out_values_);
         std::fill(out + begin * plan_.channels, out + end * plan_.channels, Order::kLowest);
       });
     });

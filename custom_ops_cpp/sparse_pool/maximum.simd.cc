@@ -34,8 +34,8 @@ struct Job {
 // so far, and the first of a run caps the last run's at the least rank.
 template <class Order, int64_t kBytes, int kVectors>
 int64_t reduce_strip(Job job, int64_t begin, int64_t end, int64_t offset, std::byte* out) {
-  using Bits = Order::Bits;
-  using Lanes = Vector<Bits, kBytes>::Type;
+  using Bits = typename Order::Bits;
+  using Lanes = typename Vector<Bits, kBytes>::Type;
   int64_t offsets[kVectors];
   for (int v = 0; v < kVectors; ++v) {
     offsets[v] = std::min(offset + v * kBytes, job.row_bytes - kBytes);
@@ -108,7 +108,7 @@ template <>
 void max_into<kIsa>(const PoolPlan& plan, const std::byte* values, const uint64_t* targets,
                     int64_t count, std::byte* out) {
   with_order(plan.value_type, [=, channels = plan.channels]<class Order>(Order) {
-    using Bits = Order::Bits;
+    using Bits = typename Order::Bits;
     for (int64_t i = 0; i < count; ++i) {
       const Bits* __restrict from = reinterpret_cast<const Bits*>(values) + i * channels;
       Bits* __restrict to = reinterpret_cast<Bits*>(out) + targets[i] * channels;
