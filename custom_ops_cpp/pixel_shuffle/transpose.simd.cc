@@ -5,6 +5,16 @@
 namespace onnx_ops::pixel_shuffle {
 namespace {
 
+// Past the last-level cache, the processor's own prefetcher cannot follow many long rows at
+// once. It does better alone on short rows and on channels-last pixels.
+constexpr int64_t kPrefetchFromBytes = 16 << 20, kPrefetchFromRun = 256;
+constexpr int64_t kCacheLine = 64, kWovenLead = 2048;
+
+// The address may lie past the tensor, where pointer arithmetic is undefined.
+[[gnu::always_inline]] inline void prefetch(const std::byte* start, int64_t offset) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + offset));
+}
+
 template <int kSide, bool kLookup, int kLanes>
 struct Square {
   using L = Lanes<kLanes>;
@@ -82,6 +92,8 @@ void run(const Transpose& transpose, const Part& shared_part) {
   const Weave w = transpose.weave;
   const Part part = shared_part;
   const int64_t* offsets = transpose.stream_offsets.data();
+  const bool prefetches = w.blocks * w.block() > kPrefetchFromBytes && w.streams_per_band == 1 &&
+                          w.run >= kPrefetchFromRun;
 
   const auto line = [&](int64_t woven, int64_t apart) {
     for (int64_t next = 0; next < w.run; next += kStep) {
@@ -89,6 +101,21 @@ void run(const Transpose& transpose, const Part& shared_part) {
       for (int64_t stream = 0; stream < (kLookup ? 1 : w.streams); stream += kSide) {
         const int64_t first = kLookup ? 0 : std::min(stream, w.streams - kSide);
         const int64_t at = woven + position * w.streams + first * (kLane / kSide);
+        if (prefetches) {
+          const int64_t ahead = woven + position * w.streams + first * kStep + kWovenLead;
+#pragma GCC unroll 8
+          for (int i = 0; i < kSide * kStep; i += kCacheLine) {
+            prefetch(kWeaves ? part.output : part.input, ahead + i);
+          }
+        }
+        if (prefetches && next % kCacheLine == 0) {
+          const int64_t next_line = apart + position + w.band_line();
+#pragma GCC unroll 16
+          for (int i = 0; i < kSide; ++i) {
+            if (!square.is_stream(i)) break;
+            prefetch(kWeaves ? part.input : part.output, next_line + offsets[first + i]);
+          }
+        }
         if constexpr (kWeaves) {
           square.weave(part.input + apart + position, offsets + first, part.output + at);
         } else {

@@ -97,6 +97,11 @@ def test_work_split_among_threads(backend, layout, sizes, threads):
     RoundTrip(backend, 3, layout, np.uint8, threads=threads).check((1,), *sizes)
 
 
+@pytest.mark.parametrize("factor", [3, 8])
+def test_a_tensor_large_enough_to_prefetch(backend, factor):
+    RoundTrip(backend, factor, "NCHW", np.float32).check((1,), 2, 7200 // factor**2, 301)
+
+
 @given(
     factor=st.integers(1, 9),
     layout=st.sampled_from(LAYOUTS),
