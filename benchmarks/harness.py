@@ -98,6 +98,8 @@ def median_milliseconds(contender: Contender, seconds: float) -> float:
     # Lets the last library's threads stop spinning.
     time.sleep(0.05)
     work = contender()
+    # A session maps new memory on each of its first two runs.
+    work()
     work()
     times: list[float] = []
     spent = 0.0
