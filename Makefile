@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 SOURCES := $(shell find custom_ops_cpp -type f -not -name '*.pyc')
 CPP_SOURCES := $(shell find custom_ops_cpp tests models -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+# CI turns this on. A newer compiler's warnings must not stop a user's build.
+WERROR ?= OFF
 # An editable install that keeps its build folder, so that only what changed is compiled again.
-INSTALL := $(PIP) --no-build-isolation -C build-dir=build/cmake -C cmake.define.ONNX_OPS_WERROR=ON
+INSTALL := $(PIP) --no-build-isolation -C build-dir=build/cmake -C cmake.define.ONNX_OPS_WERROR=$(WERROR)
 
 export ORT_DISABLE_TELEMETRY ?= 1
 
