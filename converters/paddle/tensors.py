@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.builders.pooling.tensors import cast
 from onnx_ops.graph import Graph
 from onnx_ops.inference import constant_of, dims_of
 
@@ -33,10 +34,6 @@ def size_of(graph: Graph, x: ir.Value, axis: int) -> ir.Value:
     """Return one size as an int64 vector of one element."""
     axis = axis_of(x, axis)
     return graph.op.Shape(x, start=axis, end=axis + 1)
-
-
-def cast(graph: Graph, x: ir.Value, dtype: ir.DataType | None) -> ir.Value:
-    return x if x.dtype == dtype else graph.op.Cast(x, to=dtype)
 
 
 def as_scalar(graph: Graph, x: ir.Value, dtype: ir.DataType | None) -> ir.Value:
