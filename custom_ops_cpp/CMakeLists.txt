@@ -36,9 +36,6 @@ target_include_directories(portable SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR} ${
 # set to the newest: code never calls a copy that needs more than it does itself.
 add_library(onnx_ops MODULE $<TARGET_OBJECTS:portable>)
 function(add_instruction_set name)
-  if(NOT simd_sources)
-    return()
-  endif()
   add_library(${name} OBJECT ${simd_sources})
   target_include_directories(${name} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_options(${name} PRIVATE ${ARGN})
