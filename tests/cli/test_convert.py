@@ -148,6 +148,15 @@ def test_the_sources_side_file_is_never_replaced(cli):
     )
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A job that a shell starts in the background inherits an ignored SIGINT."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("in_the_foreground")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_conversion_keeps_the_old_output_and_side_file(cli, monkeypatch, number):
     save_with_side_file("big.onnx", 2)

@@ -83,17 +83,28 @@ def assert_same(actual, expected, tolerance=1e-5):
 
 
 def check(
-    function, *inputs, dynamic=range(9), others=(), tolerance=1e-5, ops=(), edit=None, **options
+    function,
+    *inputs,
+    dynamic=range(9),
+    others=(),
+    tolerance=1e-5,
+    ops=(),
+    edit=None,
+    formula=None,
+    **options,
 ):
     """Compare with Paddle, saved once with static shapes and once with the `dynamic` axes.
 
     `others` are further tuples of inputs, of other sizes, for the dynamic model. The saved models
-    must hold `ops` between them. `edit` is a replacement to make in the saved text. `options` go
-    to `from_paddle`. Returns the dynamic model.
+    must hold `ops` between them. `edit` is a replacement to make in the saved text. `formula`
+    stands in for running Paddle. `options` go to `from_paddle`. Returns the dynamic model.
     """
     if isinstance(function, paddle.nn.Layer):
         function.eval()
-    samples = [(sample, run_paddle(function, sample)) for sample in (inputs, *others)]
+    samples = [
+        (sample, formula(*sample) if formula else run_paddle(function, sample))
+        for sample in (inputs, *others)
+    ]
     saved_ops = set()
     for axes, runs in (((), samples[:1]), (dynamic, samples)):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,3 +1,4 @@
+import numpy as np
 import paddle.nn.functional as F
 from paddle import _C_ops, nn
 from paddle.incubate.nn import functional as fused
@@ -25,6 +26,16 @@ X = floats(2, 4, 7, 6)
 def fused_rms_norm(x, weight):
     added = fused.fused_rms_norm(x, weight, weight * 2, 1e-2, 2, weight + 1, x * x)
     return fused.fused_rms_norm(x, weight, None, 1e-5, 2)[0], *added[:2]
+
+
+def rms_norm_formula(x, weight):
+    """Paddle's own kernel needs AVX-512, and ends the process without it."""
+
+    def normalised(x, epsilon):
+        return x / np.sqrt((x * x).mean(2, keepdims=True) + epsilon) * weight
+
+    total = x + (weight + 1) + x * x
+    return normalised(x, 1e-5), normalised(total, 1e-2) + weight * 2, total
 
 
 CASES = [
@@ -121,6 +132,7 @@ CASES = [
             floats(2, 3, 4),
             floats(4),
             edit=edit,
+            formula=rms_norm_formula,
             dynamic=[[0, 1], []],
         )
         for edit in (None, ("fused_rms_norm_quant", "rms_norm"))
