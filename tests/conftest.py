@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +56,12 @@ def real_data():
     if not DATA.is_dir():
         pytest.skip("no real inputs: set ONNX_OPS_DATA")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def runtime_headers(tmp_path_factory):
+    """The folder of onnxruntime's C++ headers."""
+    folder = tmp_path_factory.mktemp("runtime") / "headers"
+    fetch = Path(__file__).parents[1] / "custom_ops_cpp" / "cmake" / "fetch_headers.py"
+    subprocess.run([sys.executable, fetch, folder], check=True)
+    return next(folder.rglob("onnxruntime_cxx_api.h")).parent

@@ -20,6 +20,16 @@ class OrtNodeView final : public Node {
     return info_.GetAttributes<int64_t>(name);
   }
 
+  std::optional<float> real(const char* name) const override {
+    if (!has(name, "a float")) return std::nullopt;
+    return info_.GetAttribute<float>(name);
+  }
+
+  std::optional<std::vector<float>> reals(const char* name) const override {
+    if (!has(name, "a list of floats")) return std::nullopt;
+    return info_.GetAttributes<float>(name);
+  }
+
   std::optional<std::string> text(const char* name) const override {
     if (!has(name, "a string")) return std::nullopt;
     return info_.GetAttribute<std::string>(name);
@@ -36,6 +46,8 @@ class OrtNodeView final : public Node {
   Isa isa() const override { return isa_; }
 
  private:
+  static constexpr std::string_view kEmptyList = "an empty list";
+
   // The API reports an absent attribute and one of another type alike, so try each type.
   std::string_view type_of(const char* name) const {
     const OrtApi& api = Ort::GetApi();
@@ -46,17 +58,17 @@ class OrtNodeView final : public Node {
     if (ok(api.KernelInfoGetAttribute_int64(info_, name, &whole))) return "an integer";
     if (ok(api.KernelInfoGetAttribute_float(info_, name, &real))) return "a float";
     if (ok(api.KernelInfoGetAttribute_string(info_, name, nullptr, &size))) return "a string";
-    if (ok(api.KernelInfoGetAttributeArray_float(info_, name, nullptr, &size)) && size > 0) {
-      return "a list of floats";
-    }
-    if (ok(api.KernelInfoGetAttributeArray_int64(info_, name, nullptr, &size))) {
-      return "a list of integers";
-    }
+    const bool reals = ok(api.KernelInfoGetAttributeArray_float(info_, name, nullptr, &size));
+    if (reals && size > 0) return "a list of floats";
+    const bool wholes = ok(api.KernelInfoGetAttributeArray_int64(info_, name, nullptr, &size));
+    if (wholes && size > 0) return "a list of integers";
+    if (reals || wholes) return kEmptyList;
     return "";
   }
 
   bool has(const char* name, std::string_view expected) const {
     const auto found = type_of(name);
+    if (found == kEmptyList && expected.starts_with("a list")) return true;
     if (!found.empty() && found != expected) {
       fail("attribute ", name, " must be ", expected, ", got ", found);
     }

@@ -12,6 +12,12 @@ namespace onnx_ops {
 // Baseline is SSE2 on x86-64 and NEON on AArch64. AVX2 and AVX-512 are x86-64-v3 and -v4.
 enum class Isa { kBaseline, kAvx2, kAvx512 };
 
+#if defined(__aarch64__)
+constexpr bool kBaselineIsNeon = true;
+#else
+constexpr bool kBaselineIsNeon = false;
+#endif
+
 Isa best_isa();
 
 // Fails on a name that is unknown, or that this processor lacks.

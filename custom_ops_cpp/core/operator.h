@@ -16,6 +16,8 @@ class Node {
   // Empty when the attribute is absent. One of another type is an error.
   virtual std::optional<int64_t> integer(const char* name) const = 0;
   virtual std::optional<std::vector<int64_t>> integers(const char* name) const = 0;
+  virtual std::optional<float> real(const char* name) const = 0;
+  virtual std::optional<std::vector<float>> reals(const char* name) const = 0;
   virtual std::optional<std::string> text(const char* name) const = 0;
 
   // Empty unless the input is the same in every run.

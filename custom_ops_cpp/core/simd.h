@@ -24,6 +24,8 @@ constexpr Isa kIsa = Isa::kAvx2;
 constexpr Isa kIsa = Isa::kBaseline;
 #endif
 
+constexpr int64_t kCacheLine = 64;
+
 template <class T>
 using Batch = xsimd::batch<T, xsimd::default_arch>;
 

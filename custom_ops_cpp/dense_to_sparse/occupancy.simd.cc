@@ -63,10 +63,10 @@ int64_t mark_occupied<kIsa>(const FromDensePlan& plan, const std::byte* cells, i
                             uint64_t* words) {
   const size_t size = plan.row_bytes;
   if (size >= sizeof(Batch<uint64_t>)) return mark<Batch<uint64_t>>(plan, cells, count, words);
-  if (size >= 8) return mark<uint64_t>(plan, cells, count, words);
-  if (size >= 4) return mark<uint32_t>(plan, cells, count, words);
-  if (size >= 2) return mark<uint16_t>(plan, cells, count, words);
-  return mark<uint8_t>(plan, cells, count, words);
+  const size_t widest = std::bit_floor(std::min(size, sizeof(uint64_t)));
+  return with_width(widest, [&]<class Word>(Word) {
+    return mark<std::make_unsigned_t<Word>>(plan, cells, count, words);
+  });
 }
 
 }  // namespace onnx_ops::sparse

@@ -3,7 +3,7 @@
 namespace onnx_ops::sparse {
 
 Signature from_dense_signature() {
-  return {"DenseToSparse", {value_types(), {DType::kInt64}}, {{0}}, {{1}, {0}}};
+  return {"DenseToSparse", {ValueTypes::list(), {DType::kInt64}}, {{0}}, {{1}, {0}}};
 }
 
 FromDensePlan plan_from_dense(const Tensor& dense) {
@@ -12,7 +12,7 @@ FromDensePlan plan_from_dense(const Tensor& dense) {
   const Grid grid{{shape[0], shape[1], shape[2], shape[3]}};
   const auto element_bytes = static_cast<int64_t>(size_of(dense.type));
   uint64_t signs = 0;
-  for (int64_t end = element_bytes; dense.type != DType::kInt8 && end <= 8; end += element_bytes) {
+  for (int64_t end = element_bytes; is_float(dense.type) && end <= 8; end += element_bytes) {
     signs |= uint64_t{1} << (8 * end - 1);
   }
   const int64_t cells = shape[4] == 0 ? 0 : checked_product(grid.size, "the grid's size");

@@ -42,15 +42,6 @@ struct alignas(widest_access(sizeof(T) * kCount)) Pack {
   ONNX_OPS_HOST_DEVICE void store(T* target) const { *reinterpret_cast<Pack*>(target) = *this; }
 };
 
-// Calls function(Word{}) with the signed integer of 1, 2, 4 or 8 bytes.
-template <class Function>
-void with_word(int64_t bytes, const Function& function) {
-  if (bytes == 1) return function(int8_t{});
-  if (bytes == 2) return function(int16_t{});
-  if (bytes == 4) return function(int32_t{});
-  function(int64_t{});
-}
-
 // A GPU has no instruction for division; this multiplies by a reciprocal. Exact below 2^63.
 class Divisor {
  public:

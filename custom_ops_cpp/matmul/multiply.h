@@ -1,30 +1,32 @@
-// The register-blocked gather-multiply. For `tile.simd.cc` alone.
+// The micro-kernel: adds rows of inputs, times packed weights, to rows of sums. The rows may lie
+// anywhere. For `*.simd.cc` files alone.
 #pragma once
 
-#include "sparse_conv/pairs.h"
+#include <algorithm>
 
-namespace onnx_ops::sparse_conv {
+#include "core/simd.h"
+#include "matmul/tiling.h"
+
+namespace onnx_ops::matmul {
 namespace {
 
 using Floats = Batch<float>;
+constexpr Tiling kTiling = tiling_for(kIsa);
 constexpr int kLanes = Floats::size;
+static_assert(kLanes == kTiling.lanes);
 
-// A block of sums is rows x vectors, and leaves registers over for a row of weights and an input.
-#if defined(__AVX512BW__)
-constexpr int kPanelVectors = 4;
-constexpr int block_rows(int vectors) { return vectors == 4 ? 6 : 8; }
-#elif defined(__AVX2__)
-constexpr int kPanelVectors = 2;
-constexpr int block_rows(int vectors) { return vectors == 2 ? 6 : 8; }
-#elif defined(__aarch64__)
-constexpr int kPanelVectors = 4;
-constexpr int block_rows(int vectors) { return vectors >= 3 ? 5 : 8; }
-#else
-constexpr int kPanelVectors = 4;
-constexpr int block_rows(int vectors) { return vectors >= 3 ? 2 : 4; }
-#endif
+// Floats, or int32s, in a cache line.
+constexpr int kLine = kCacheLine / sizeof(float);
+// How many pairs ahead the inputs are prefetched.
+constexpr int kLookAhead = 16;
 
-// One tap, on some input channels and one panel of output channels.
+// An input row, and the row of sums that it adds to.
+struct Pair {
+  const float* input;
+  float* sums;
+};
+
+// Some input channels, and one panel of output channels.
 struct Product {
   const Pair* pairs;
   int count;
@@ -104,7 +106,7 @@ void multiply_last_rows(const Product& product, const Pair* pairs, int count) {
 // By value: a vector store may alias anything that a reference could reach.
 template <int kVectors>
 [[gnu::noinline]] void multiply_panel(const Product product, OutputPrefetch& prefetch) {
-  constexpr int kRows = block_rows(kVectors);
+  constexpr int kRows = kTiling.block_rows[kVectors - 1];
   int done = 0;
   for (; done + kRows <= product.count; done += kRows) {
     prefetch.step();
@@ -113,13 +115,29 @@ template <int kVectors>
   multiply_last_rows<kRows - 1, kVectors>(product, product.pairs + done, product.count - done);
 }
 
-template <int kVectors = kPanelVectors>
-void multiply(const Product& product, int64_t vectors, OutputPrefetch& prefetch) {
+template <int kVectors = kTiling.panel_vectors>
+void multiply_vectors(const Product& product, int64_t vectors, OutputPrefetch& prefetch) {
   if constexpr (kVectors > 0) {
     if (vectors == kVectors) return multiply_panel<kVectors>(product, prefetch);
-    multiply<kVectors - 1>(product, vectors, prefetch);
+    multiply_vectors<kVectors - 1>(product, vectors, prefetch);
+  }
+}
+
+// `packed` is a [depth, columns] matrix as `Tiling::pack` wrote it, and `columns` is padded. It and
+// the sums are aligned to a vector. Another kLookAhead pairs follow the last, for prefetching
+// alone.
+inline void multiply(const Pair* pairs, int count, const float* packed, int64_t depth,
+                     int64_t columns, OutputPrefetch& prefetch) {
+  for (int64_t column = 0; column < columns; column += kTiling.panel_width()) {
+    const int64_t width = std::min(kTiling.panel_width(), columns - column);
+    const float* panel = packed + column * depth;
+    for (int64_t k = 0; k < depth; k += kTiling.panel_depth) {
+      const int64_t part = std::min(kTiling.panel_depth, depth - k);
+      multiply_vectors({pairs, count, panel + k * width, k, part, column}, width / kLanes,
+                       prefetch);
+    }
   }
 }
 
 }  // namespace
-}  // namespace onnx_ops::sparse_conv
+}  // namespace onnx_ops::matmul

@@ -48,8 +48,8 @@ struct CudaKernel {
   void enqueue(const gpu::Queue& queue) const {
     const Plan plan = make_plan(attributes, queue.context);
     if (plan.layout.rows() == 0) return;
-    gpu::with_word(static_cast<int64_t>(size_of(plan.type)),
-                   [&]<class Key>(Key) { find_modes(queue, Rows<Key>(plan)); });
+    with_width(static_cast<int64_t>(size_of(plan.type)),
+               [&]<class Key>(Key) { find_modes(queue, Rows<Key>(plan)); });
   }
 
   Attributes attributes;

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "core/tensor.h"
+#include "mode/plan.h"
 
 namespace onnx_ops::mode {
 
@@ -47,24 +47,16 @@ struct FloatFormat {
 // Calls `function(format)` with the format of one of Mode's types.
 template <class Function>
 void with_format(DType type, const Function& function) {
-  switch (type) {
-    case DType::kInt8:
-      return function(IntegerFormat<int8_t>{});
-    case DType::kInt16:
-      return function(IntegerFormat<int16_t>{});
-    case DType::kInt32:
-      return function(IntegerFormat<int32_t>{});
-    case DType::kInt64:
-      return function(IntegerFormat<int64_t>{});
-    case DType::kFloat16:
-      return function(FloatFormat<int16_t>{});
-    case DType::kFloat32:
-      return function(FloatFormat<int32_t>{});
-    case DType::kFloat64:
-      return function(FloatFormat<int64_t>{});
-    default:
-      return function(IntegerFormat<int8_t, kLowest<int8_t>>{});
-  }
+  ElementTypes::dispatch(type, [&]<DType kType>() {
+    using Key = BitsOf<kType>;
+    if constexpr (is_float(kType)) {
+      function(FloatFormat<Key>{});
+    } else if constexpr (kType == DType::kBool || kType == DType::kUint8) {
+      function(IntegerFormat<Key, kLowest<Key>>{});
+    } else {
+      function(IntegerFormat<Key>{});
+    }
+  });
 }
 
 }  // namespace onnx_ops::mode

@@ -3,9 +3,8 @@
 namespace onnx_ops::mode {
 
 Signature signature() {
-  using enum DType;
   return {"Mode",
-          {{kBool, kUint8, kInt8, kInt16, kInt32, kInt64, kFloat16, kFloat32, kFloat64}, {kInt64}},
+          {ElementTypes::list(), {DType::kInt64}},
           {{0}},
           {{0}, {.type_group = 1, .optional = true}}};
 }

@@ -5,6 +5,9 @@
 
 namespace onnx_ops::mode {
 
+using ElementTypes = Types<DType::kBool, DType::kUint8, DType::kInt8, DType::kInt16, DType::kInt32,
+                           DType::kInt64, DType::kFloat16, DType::kFloat32, DType::kFloat64>;
+
 Signature signature();
 
 struct Attributes {

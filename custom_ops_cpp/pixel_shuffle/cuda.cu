@@ -165,7 +165,7 @@ struct CudaKernel {
     const Plan plan(attributes, x);
     void* y = queue.context.output(0, plan.output_shape);
     if (plan.geometry.size() == 0) return;
-    gpu::with_word(plan.element_bytes, [&]<class T>(T) { move<T>(queue, plan, x.data, y); });
+    with_width(plan.element_bytes, [&]<class T>(T) { move<T>(queue, plan, x.data, y); });
   }
 
   Attributes attributes;

@@ -8,7 +8,7 @@ namespace {
 // Past the last-level cache, the processor's own prefetcher cannot follow many long rows at
 // once. It does better alone on short rows and on channels-last pixels.
 constexpr int64_t kPrefetchFromBytes = 16 << 20, kPrefetchFromRun = 256;
-constexpr int64_t kCacheLine = 64, kWovenLead = 2048;
+constexpr int64_t kWovenLead = 2048;
 
 // The address may lie past the tensor, where pointer arithmetic is undefined.
 [[gnu::always_inline]] inline void prefetch(const std::byte* start, int64_t offset) {

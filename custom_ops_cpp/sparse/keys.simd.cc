@@ -62,11 +62,9 @@ bool pack_sites<kIsa>(const Sites& sites, const KeyLayout& layout, int64_t begin
 template <>
 void unpack_sites<kIsa>(const uint64_t* keys, int64_t count, const KeyLayout& layout,
                         DType index_type, void* indices, int64_t first) {
-  if (index_type == DType::kInt32) {
-    unpack(keys, count, layout, static_cast<int32_t*>(indices) + 4 * first);
-  } else {
-    unpack(keys, count, layout, static_cast<int64_t*>(indices) + 4 * first);
-  }
+  IndexTypes::dispatch(index_type, [&]<DType kType>() {
+    unpack(keys, count, layout, static_cast<BitsOf<kType>*>(indices) + 4 * first);
+  });
 }
 
 }  // namespace onnx_ops::sparse

@@ -5,12 +5,6 @@
 
 namespace onnx_ops::sparse {
 
-std::vector<DType> index_types() { return {DType::kInt32, DType::kInt64}; }
-
-std::vector<DType> value_types() {
-  return {DType::kFloat16, DType::kFloat32, DType::kFloat64, DType::kInt8};
-}
-
 Grid read_grid(const Tensor& shape) {
   if (shape.shape != Shape{4}) {
     fail("shape must hold the four sizes (N, D, H, W), got a tensor of shape ", shape.shape);

@@ -11,9 +11,8 @@ constexpr int64_t kMaxRows = INT32_MAX;
 constexpr int64_t kMaxAxisSize = int64_t{1} << 62;
 constexpr int kMaxKeyBits = 63;
 
-// The type groups of `indices` and `values`.
-std::vector<DType> index_types();
-std::vector<DType> value_types();
+using IndexTypes = Types<DType::kInt32, DType::kInt64>;
+using ValueTypes = Types<DType::kFloat16, DType::kFloat32, DType::kFloat64, DType::kInt8>;
 
 // (N, D, H, W).
 struct Grid {
@@ -38,8 +37,8 @@ struct Sites {
   // Calls function(const int32_t*) or function(const int64_t*).
   template <class Function>
   decltype(auto) visit(Function&& function) const {
-    if (type == DType::kInt32) return function(static_cast<const int32_t*>(data));
-    return function(static_cast<const int64_t*>(data));
+    return IndexTypes::dispatch(
+        type, [&]<DType kType>() { return function(static_cast<const BitsOf<kType>*>(data)); });
   }
 };
 

@@ -4,7 +4,7 @@ namespace onnx_ops::sparse {
 
 Signature add_signature() {
   return {"SparseAdd",
-          {index_types(), {DType::kFloat32}, {DType::kInt64}},
+          {IndexTypes::list(), {DType::kFloat32}, {DType::kInt64}},
           {{0}, {1}, {0}, {1}, {.type_group = 2, .on_host = true}},
           {{0}, {1}}};
 }

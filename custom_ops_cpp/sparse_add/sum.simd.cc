@@ -6,7 +6,7 @@ namespace onnx_ops::sparse {
 namespace {
 
 constexpr int64_t kPrefetchRows = 16;
-constexpr int64_t kLineChannels = 64 / sizeof(float);
+constexpr int64_t kLineChannels = kCacheLine / sizeof(float);
 // The processor follows a longer row by itself.
 constexpr int64_t kMostPrefetchedChannels = 8 * kLineChannels;
 

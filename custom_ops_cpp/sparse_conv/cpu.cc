@@ -2,6 +2,7 @@
 #include <vector>
 #include <xsimd/memory/xsimd_aligned_allocator.hpp>
 
+#include "matmul/tiling.h"
 #include "sparse_conv/tile.h"
 
 namespace onnx_ops::sparse_conv {
@@ -25,26 +26,22 @@ int64_t rows_per_tile(const Plan& plan, int64_t padded, int64_t work_per_row) {
 
 class Packing {
  public:
-  Packing(const Filter& filter, Isa isa)
-      : filter_(filter),
-        isa_(isa),
-        channels_(dispatch(isa, [&]<Isa kIsa>() { return padded_channels<kIsa>(filter); })) {}
+  Packing(const Filter& filter, Isa isa) : filter_(filter), tiling_(matmul::tiling_for(isa)) {}
 
-  int64_t channels() const { return channels_; }
+  int64_t channels() const { return tiling_.padded(filter_.out_channels); }
   int64_t size() const { return filter_.taps * tap_size(); }
-  int64_t tap_size() const { return filter_.in_channels * channels_; }
+  int64_t tap_size() const { return filter_.in_channels * channels(); }
 
   void pack(const Tensor& weight, int64_t first_tap, int64_t last_tap, float* packed) const {
     for (int64_t tap = first_tap; tap < last_tap; ++tap) {
       const float* matrix = weight.as<float>() + tap * filter_.in_channels * filter_.out_channels;
-      dispatch(isa_, [&]<Isa isa>() { pack_tap<isa>(filter_, matrix, packed + tap * tap_size()); });
+      tiling_.pack(matrix, filter_.in_channels, filter_.out_channels, packed + tap * tap_size());
     }
   }
 
  private:
   Filter filter_;
-  Isa isa_;
-  int64_t channels_;
+  const matmul::Tiling& tiling_;
 };
 
 class SparseConv final : public Kernel {

@@ -4,24 +4,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/simd.h"
+#include "matmul/multiply.h"
 #include "sparse_conv/tile.h"
 
 namespace onnx_ops::sparse_conv {
 namespace {
 
+using matmul::kLine, matmul::kLookAhead, matmul::Pair;
 using Entries = Batch<int32_t>;
-
-// Floats, or map entries, in a cache line.
-constexpr int kLine = 16;
-// How many pairs ahead the inputs are prefetched.
-constexpr int kLookAhead = 16;
-
-// An input row, and the row of sums that it adds to.
-struct Pair {
-  const float* input;
-  float* sums;
-};
 
 struct Pairs {
   int count;

@@ -12,7 +12,7 @@ struct Operands {
   Activation activation;
   const float* values;
   const int32_t* neighbors;
-  // Each tap as `pack_tap` wrote it, aligned to 64 bytes.
+  // Each tap as `Tiling::pack` wrote it, aligned to 64 bytes.
   const float* packed_weight;
   // These two may be null.
   const float* bias;
@@ -20,15 +20,7 @@ struct Operands {
   float* out;
 };
 
-// The output channels, rounded up to whole vectors.
-template <Isa>
-int64_t padded_channels(const Filter& filter);
-
-// Rewrites one [Cin, Cout] matrix as Cin * padded_channels floats, in the order they are read.
-template <Isa>
-void pack_tap(const Filter& filter, const float* matrix, float* packed);
-
-// Computes output rows [begin, end). `sums` is room for padded_channels floats for each.
+// Computes output rows [begin, end). `sums` is room for the padded output channels of each.
 template <Isa>
 void convolve_tile(const Operands& operands, int64_t begin, int64_t end, float* sums);
 

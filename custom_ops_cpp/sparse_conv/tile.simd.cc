@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "sparse_conv/multiply.h"
+#include "sparse_conv/pairs.h"
 
 namespace onnx_ops::sparse_conv {
 namespace {
 
-constexpr int64_t kPanelWidth = kPanelVectors * kLanes;
-// The input channels whose weights, for one panel, fit the L1 cache.
-constexpr int64_t kPanelDepth = 128;
+using matmul::Floats, matmul::kLanes, matmul::kTiling;
 
 void start_sums(const Operands& operands, const Tile tile) {
   std::fill_n(tile.sums, tile.stride, 0.0f);
@@ -18,20 +16,6 @@ void start_sums(const Operands& operands, const Tile tile) {
     for (int64_t column = 0; column < tile.stride; column += kLanes) {
       Floats::load_aligned(tile.sums + column)
           .store_aligned(tile.sums + row * tile.stride + column);
-    }
-  }
-}
-
-void add_tap(const Operands& operands, const Tile& tile, int64_t tap, const Pairs& pairs,
-             OutputPrefetch& prefetch) {
-  const int64_t in_channels = operands.plan.filter.in_channels;
-  for (int64_t column = 0; column < tile.stride; column += kPanelWidth) {
-    const int64_t width = std::min(kPanelWidth, tile.stride - column);
-    const float* panel = operands.packed_weight + (tap * tile.stride + column) * in_channels;
-    for (int64_t k = 0; k < in_channels; k += kPanelDepth) {
-      const int64_t depth = std::min(kPanelDepth, in_channels - k);
-      multiply({pairs.items, pairs.count, panel + k * width, k, depth, column}, width / kLanes,
-               prefetch);
     }
   }
 }
@@ -63,29 +47,11 @@ void finish_sums(const Operands& operands, const Tile& tile) {
 }  // namespace
 
 template <>
-int64_t padded_channels<kIsa>(const Filter& filter) {
-  return ceil_div(filter.out_channels, kLanes) * kLanes;
-}
-
-template <>
-void pack_tap<kIsa>(const Filter& filter, const float* matrix, float* packed) {
-  const int64_t padded = padded_channels<kIsa>(filter);
-  for (int64_t column = 0; column < padded; column += kPanelWidth) {
-    const int64_t width = std::min(kPanelWidth, padded - column);
-    const int64_t real = std::min(width, filter.out_channels - column);
-    for (int64_t k = 0; k < filter.in_channels; ++k, packed += width) {
-      std::copy_n(matrix + k * filter.out_channels + column, real, packed);
-      std::fill(packed + real, packed + width, 0.0f);
-    }
-  }
-}
-
-template <>
 void convolve_tile<kIsa>(const Operands& operands, int64_t begin, int64_t end, float* sums) {
   const Filter& filter = operands.plan.filter;
-  const Tile tile{begin, static_cast<int>(end - begin), sums, padded_channels<kIsa>(filter)};
-  OutputPrefetch prefetch{operands.out, operands.residual, begin * filter.out_channels,
-                          end * filter.out_channels};
+  const Tile tile{begin, static_cast<int>(end - begin), sums, kTiling.padded(filter.out_channels)};
+  matmul::OutputPrefetch prefetch{operands.out, operands.residual, begin * filter.out_channels,
+                                  end * filter.out_channels};
   start_sums(operands, tile);
 
   // Pairs are listed one tap early, so that prefetching runs on from each tap into the next.
@@ -98,7 +64,9 @@ void convolve_tile<kIsa>(const Operands& operands, int64_t begin, int64_t end, f
       list_pairs(operands, tile, tap + 1, next);
       std::copy_n(next.items, kLookAhead, pairs.items + pairs.count);
     }
-    if (pairs.count > 0) add_tap(operands, tile, tap, pairs, prefetch);
+    if (pairs.count == 0) continue;
+    const float* weights = operands.packed_weight + tap * filter.in_channels * tile.stride;
+    matmul::multiply(pairs.items, pairs.count, weights, filter.in_channels, tile.stride, prefetch);
   }
   finish_sums(operands, tile);
 }

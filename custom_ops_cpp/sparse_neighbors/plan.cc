@@ -9,7 +9,7 @@ constexpr Port kIndices{0}, kNeighbors{1}, kShape{.type_group = 2, .on_host = tr
 
 Signature submanifold_signature() {
   return {"SubmanifoldNeighbors",
-          {index_types(), {DType::kInt32}, {DType::kInt64}},
+          {IndexTypes::list(), {DType::kInt32}, {DType::kInt64}},
           {kIndices, kShape},
           {kNeighbors}};
 }
@@ -22,8 +22,10 @@ Signature strided_signature() {
 }
 
 Signature inverse_signature() {
-  return {
-      "InverseNeighbors", {index_types(), {DType::kInt32}}, {kNeighbors, kIndices}, {kNeighbors}};
+  return {"InverseNeighbors",
+          {IndexTypes::list(), {DType::kInt32}},
+          {kNeighbors, kIndices},
+          {kNeighbors}};
 }
 
 SearchPlan plan_search(const Window& window, const Tensor& indices, const Tensor& shape) {

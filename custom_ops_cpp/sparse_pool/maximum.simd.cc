@@ -8,7 +8,6 @@ namespace onnx_ops::sparse {
 namespace {
 
 constexpr int64_t kVectorBytes = sizeof(Batch<int8_t>);
-constexpr int64_t kCacheLine = 64;
 constexpr int64_t kPrefetchRows = 16;
 // Wide rows are taken a strip of channels at a time, over about this many rows.
 constexpr int64_t kBlockRows = 32;

@@ -4,7 +4,7 @@ namespace onnx_ops::sparse {
 
 Signature pool_signature() {
   return {"SparseMaxPool3D",
-          {index_types(), value_types(), {DType::kInt64}},
+          {IndexTypes::list(), ValueTypes::list(), {DType::kInt64}},
           {{0}, {1}, {.type_group = 2, .on_host = true}},
           {{0}, {1}}};
 }

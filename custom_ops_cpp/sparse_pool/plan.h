@@ -56,19 +56,21 @@ struct Int8Order {
   }
 };
 
-// Calls function(Order{}) with the order of one of `value_types`.
+// Calls function(Order{}) with the order of one of `ValueTypes`.
 template <class Function>
 void with_order(DType type, Function&& function) {
-  switch (type) {
-    case DType::kFloat16:
-      return function(FloatOrder<int16_t, 0x7c00, 0x7e00>{});
-    case DType::kFloat32:
-      return function(FloatOrder<int32_t, 0x7f800000, 0x7fc00000>{});
-    case DType::kFloat64:
-      return function(FloatOrder<int64_t, int64_t{0x7ff0} << 48, int64_t{0x7ff8} << 48>{});
-    default:
-      return function(Int8Order{});
-  }
+  ValueTypes::dispatch(type, [&]<DType kType>() {
+    if constexpr (kType == DType::kFloat16) {
+      function(FloatOrder<int16_t, 0x7c00, 0x7e00>{});
+    } else if constexpr (kType == DType::kFloat32) {
+      function(FloatOrder<int32_t, 0x7f800000, 0x7fc00000>{});
+    } else if constexpr (kType == DType::kFloat64) {
+      function(FloatOrder<int64_t, int64_t{0x7ff0} << 48, int64_t{0x7ff8} << 48>{});
+    } else {
+      static_assert(kType == DType::kInt8);
+      function(Int8Order{});
+    }
+  });
 }
 
 }  // namespace onnx_ops::sparse

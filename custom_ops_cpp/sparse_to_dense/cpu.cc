@@ -86,21 +86,13 @@ class SparseToDense final : public Kernel {
     void* dense = context.output(0, plan.output_shape);
     if (plan.output_bytes == 0) return;
     to_cells(context, plan.grid, layout, sites);
-    const auto write = [&]<class T>(T) {
-      write_channels_first(context, plan, sites, values.as<T>(), static_cast<T*>(dense));
-    };
     if (!plan.channels_first) {
-      write_channels_last(context, plan, sites, values.as<std::byte>(),
-                          static_cast<std::byte*>(dense));
-    } else if (plan.element_bytes == 1) {
-      write(uint8_t{});
-    } else if (plan.element_bytes == 2) {
-      write(uint16_t{});
-    } else if (plan.element_bytes == 4) {
-      write(uint32_t{});
-    } else {
-      write(uint64_t{});
+      return write_channels_last(context, plan, sites, values.as<std::byte>(),
+                                 static_cast<std::byte*>(dense));
     }
+    with_width(plan.element_bytes, [&]<class T>(T) {
+      write_channels_first(context, plan, sites, values.as<T>(), static_cast<T*>(dense));
+    });
   }
 
  private:

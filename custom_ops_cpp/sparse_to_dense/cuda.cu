@@ -74,7 +74,7 @@ struct CudaKernel {
         gpu::is_aligned(values.data) && gpu::is_aligned(dense)) {
       copy_as(gpu::Pack<int64_t, 2>{});
     } else {
-      gpu::with_word(plan.element_bytes, copy_as);
+      with_width(plan.element_bytes, copy_as);
     }
   }
 

@@ -4,7 +4,7 @@ namespace onnx_ops::sparse {
 
 Signature to_dense_signature() {
   return {"SparseToDense",
-          {index_types(), value_types(), {DType::kInt64}},
+          {IndexTypes::list(), ValueTypes::list(), {DType::kInt64}},
           {{0}, {1}, {.type_group = 2, .on_host = true}},
           {{1}}};
 }

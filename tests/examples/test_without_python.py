@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,14 @@ from tests.backends import model_of
 ROOT = Path(__file__).parents[2]
 
 
-def test_a_cpp_program_loads_the_library_and_runs_a_model(tmp_path):
-    fetch = ROOT / "custom_ops_cpp" / "cmake" / "fetch_headers.py"
-    subprocess.run([sys.executable, fetch, tmp_path / "headers"], check=True)
-    include = next((tmp_path / "headers").rglob("onnxruntime_cxx_api.h")).parent
+def test_a_cpp_program_loads_the_library_and_runs_a_model(runtime_headers, tmp_path):
     runtime = next(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so*"))
     (tmp_path / "libonnxruntime.so.1").symlink_to(runtime)
     program, source = tmp_path / "program", ROOT / "models" / "run_without_python.cc"
-    flags = ["-std=c++17", "-Wall", "-Werror", "-isystem", include, f"-Wl,-rpath,{tmp_path}"]
-    subprocess.run(["c++", *flags, source, runtime, "-o", program], check=True)
+    flags = ["-std=c++17", "-Wall", "-Werror", "-isystem", runtime_headers]
+    subprocess.run(
+        ["c++", *flags, source, runtime, f"-Wl,-rpath,{tmp_path}", "-o", program], check=True
+    )
 
     x = np.zeros((1, 4, 1, 2), np.float32)
     model = model_of(lambda graph, x: onnx_ops.pixel_shuffle(graph, x, 2), x)
