@@ -8,6 +8,9 @@ CPP_SOURCES := $(shell find custom_ops_cpp tests models -name '*.cc' -o -name '*
 WERROR ?= OFF
 # An editable install that keeps its build folder, so that only what changed is compiled again.
 INSTALL := $(PIP) --no-build-isolation -C build-dir=build/cmake -C cmake.define.ONNX_OPS_WERROR=$(WERROR)
+# Without `site`, so that it reads the folder that it runs in and not the editable install.
+LINT_IMPORTS = PYTHONPATH="$$(echo $(abspath $(VENV))/lib/python*/site-packages)" \
+	$(abspath $(BIN))/python -S $(abspath $(BIN))/lint-imports
 
 export ORT_DISABLE_TELEMETRY ?= 1
 
@@ -50,9 +53,10 @@ lint: build $(VENV)/.extra-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(CPP_SOURCES)
 	rm -rf build/typing && mkdir -p build/typing
-	cp -rp onnx_ops build/typing/ && cp -rp converters build/typing/onnx_ops/
+	cp -rp onnx_ops benchmarks models build/typing/ && cp -rp converters build/typing/onnx_ops/
+	cd build/typing && $(LINT_IMPORTS) ../../pyproject.toml --no-cache --no-logo
 	cd build/typing && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml \
-		--cache-dir ../mypy onnx_ops ../../benchmarks ../../models
+		--cache-dir ../mypy onnx_ops benchmarks models
 
 format: $(VENV)/.extra-lint
 	$(BIN)/ruff check --fix-only --quiet .

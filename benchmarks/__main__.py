@@ -27,7 +27,8 @@ def main(
         raise typer.BadParameter(f"no suite {min(unknown)}; use any of {', '.join(SUITES)}")
     # torch, Paddle and spconv read this when they are imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
-    from benchmarks.harness import Settings, measure
+    from benchmarks.harness import measure
+    from models.timing import Settings
 
     settings = Settings(threads, instruction_set, seconds)
     results = []

@@ -8,7 +8,8 @@ import importlib
 import re
 from collections.abc import Iterator
 
-from benchmarks.harness import Case, Settings
+from benchmarks.harness import Case
+from models.timing import Settings
 
 # Patterns for the names of each suite's cases. The first case that matches is taken.
 _CHOSEN = {

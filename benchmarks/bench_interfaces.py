@@ -14,9 +14,10 @@ import numpy as np
 import onnx
 
 import onnx_ops
-from benchmarks.harness import Case, Contender, Settings, Work
+from benchmarks.harness import Case
+from models.timing import Contender, Settings, Work
 from onnx_ops.converters import from_onnx
-from onnx_ops.targets import Target
+from onnx_ops.graph.targets import Target
 
 COMMAND = Path(sys.executable).with_name("onnx-ops")
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import onnx_ops
-from benchmarks.harness import Case, Settings, Work, copy_of
+from benchmarks.harness import Case, copy_of
+from models.timing import Settings, Work
 
 Shape = tuple[int, ...]
 Draw = Callable[[np.random.Generator, Shape], np.ndarray]

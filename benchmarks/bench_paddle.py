@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Case, Settings, Work
+from benchmarks.harness import Case
+from models.timing import Settings, Work
 from onnx_ops.converters import from_paddle
 
 _FOLDER = tempfile.TemporaryDirectory()

@@ -8,8 +8,9 @@ import numpy as np
 import onnx
 
 import onnx_ops
-from benchmarks.harness import Case, Settings, Work, copy_of
-from onnx_ops.targets import Target
+from benchmarks.harness import Case, copy_of
+from models.timing import Settings, Work
+from onnx_ops.graph.targets import Target
 
 # Layout, type, factor, and the wide tensor's channels with the deep tensor's height and width.
 SHUFFLES = [

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 import onnx_ops
-from benchmarks.harness import Case, Contender, Settings, Work, copy_of
-from onnx_ops.targets import Target
+from benchmarks.harness import Case, copy_of
+from models.timing import Contender, Settings, Work
+from onnx_ops.graph.targets import Target
 
 Shape = tuple[int, ...]
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 import onnx_ops
-from benchmarks.harness import Case, Settings, Work
+from benchmarks.harness import Case
 from benchmarks.scans import available_scans, load_scan
 from models import lidar
+from models.timing import Settings, Work
 from onnx_ops.builders.sparse import inverse_neighbors, strided_neighbors, submanifold_neighbors
-from onnx_ops.schemas import SPARSE_CONV
+from onnx_ops.operators.sparse_conv.schema import SPARSE_CONV
 from onnx_ops.voxels import Voxels
 
 # For each of CenterPoint's resolutions: its layers, then others that it does not have.

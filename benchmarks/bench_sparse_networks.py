@@ -15,7 +15,8 @@ import numpy as np
 import onnx
 
 from benchmarks.bench_sparse_conv import sparse_scans
-from benchmarks.harness import Case, Settings, Work
+from benchmarks.harness import Case
+from models.timing import Settings, Work
 from onnx_ops.voxels import Voxels
 
 NETWORKS = ("centerpoint", "sparse_unet", "part_a2_head")

@@ -8,7 +8,8 @@ import numpy as np
 
 import onnx_ops
 from benchmarks.bench_sparse_conv import sparse_scans
-from benchmarks.harness import Case, Settings, Work, copy_of
+from benchmarks.harness import Case, copy_of
+from models.timing import Settings, Work
 from onnx_ops.voxels import Voxels
 
 # Kernel, stride and padding.

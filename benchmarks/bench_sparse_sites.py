@@ -12,7 +12,8 @@ import onnx_ir as ir
 import onnx_ops
 from benchmarks.bench_sparse_conv import sparse_scans
 from benchmarks.bench_sparse_pool import shuffled, spconv_tensor, with_channels
-from benchmarks.harness import Case, Contender, Settings, Work, copy_of
+from benchmarks.harness import Case, copy_of
+from models.timing import Contender, Settings, Work
 from onnx_ops.builders.sparse import inverse_neighbors, strided_neighbors, submanifold_neighbors
 from onnx_ops.voxels import Voxels
 

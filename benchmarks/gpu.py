@@ -18,7 +18,7 @@ import torch
 
 import onnx_ops
 from benchmarks.bench_mode import DRAWS
-from benchmarks.harness import without_bodies
+from models.timing import without_bodies
 
 REPEATS = 9
 

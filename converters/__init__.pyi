@@ -5,3 +5,6 @@ from .paddle import from_paddle as from_paddle
 from .paddle import register_paddle_mapper as register_paddle_mapper
 from .pytorch import from_torch as from_torch
 from .pytorch import torch_translation_table as torch_translation_table
+from .samples import sample_inputs as sample_inputs
+from .saving import save_model as save_model
+from .verification import verify as verify

@@ -17,8 +17,8 @@ import typer
 from PIL import Image
 
 import onnx_ops
-from benchmarks.harness import Settings, median_milliseconds
 from models import lidar, sparse_backbone, upscale
+from models.timing import Settings, median_milliseconds
 from onnx_ops.voxels import Voxels
 
 SAVED = Path(__file__).parent / "saved"

@@ -8,7 +8,7 @@ import onnx
 import onnx_ops
 from models.lidar import GRID
 from onnx_ops import SparseTensor
-from onnx_ops.targets import Target
+from onnx_ops.graph.targets import Target
 
 
 def build(

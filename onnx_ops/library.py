@@ -1,11 +1,11 @@
 """Where the compiled operators are, and which devices they run on."""
 
-import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import onnx_ops
+from onnx_ops import patches
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -36,6 +36,6 @@ def default_providers(options: "onnxruntime.SessionOptions") -> list[str]:
         return ["CPUExecutionProvider"]
     # From 1.21 on, this finds the CUDA libraries that pip installed. It prints what is missing.
     if hasattr(onnxruntime, "preload_dlls"):
-        with contextlib.redirect_stdout(sys.stderr):
+        with patches.attribute(sys, "stdout", sys.stderr):
             onnxruntime.preload_dlls()
     return [cuda, "CPUExecutionProvider"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import onnxruntime
 
 import onnx_ops
-from benchmarks.harness import without_bodies
+from models.timing import without_bodies
 from onnx_ops.library import has_cuda_kernels
 
 INSTRUCTION_SETS = ["baseline", "avx2", "avx512"]

@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 import onnx_ops
-from onnx_ops import schemas
+from onnx_ops.operators.mode.schema import MODE
 from tests.backends import Backend
 
 
@@ -44,7 +44,7 @@ def test_versions_are_those_that_the_oldest_runtime_accepts():
         (lambda g, x: g.op.Rleu(x), "no operator Rleu"),
         (lambda g, x: g.op.Softmax(x, axes=1), r"Softmax: unknown attributes \['axes'\]"),
         (lambda g, x: g.op.Transpose(x, perm=[0, 5]), "Transpose"),
-        (lambda g, x: g.custom(schemas.MODE, [x], [None], keepdim=1), "Mode: unknown attributes"),
+        (lambda g, x: g.custom(MODE, [x], [None], keepdim=1), "Mode: unknown attributes"),
         (lambda g, x: g.input("x", "int32", []), "already has an input named 'x'"),
         (lambda g, x: g.build({"x": g.op.Neg(x)}), "share a name with an input"),
         (lambda g, x: g.build({"y": x}, target="gpu"), "unknown target 'gpu'"),

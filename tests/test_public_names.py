@@ -12,7 +12,7 @@ NAMES = {
     """,
     converters: """
         ConversionError UnsupportedOpsError from_onnx from_paddle from_torch
-        register_paddle_mapper torch_translation_table
+        register_paddle_mapper sample_inputs save_model torch_translation_table verify
     """,
 }
 

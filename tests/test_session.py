@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 
 import onnx_ops
-from benchmarks.harness import without_bodies
+from models.timing import without_bodies
 from tests.backends import Backend, model_of
 
 X = np.array([[3, 1, 3]], np.int32)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from onnx_ops.converters.cli.terminal import reporting
-from onnx_ops.targets import DEFAULT_OPSET, OPSETS, Target
+from onnx_ops.graph.targets import DEFAULT_OPSET, OPSETS, Target
 
 
 def _examples(*commands: str) -> str:

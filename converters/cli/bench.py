@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from onnx_ops.converters.cli.feeds import feeds_text, load_feeds
-from onnx_ops.converters.cli.running import open_session
-from onnx_ops.converters.cli.samples import Feeds, first_that_works
 from onnx_ops.converters.cli.terminal import Terminal, table
-from onnx_ops.converters.onnx import load_model
+from onnx_ops.converters.loading import load_model
+from onnx_ops.converters.samples import Feeds, first_that_works
+from onnx_ops.converters.sessions import open_session
+from onnx_ops.converters.sources import require_onnx
 from onnx_ops.session import InferenceSession
 
 _FEWEST_RUNS = 3
@@ -53,6 +54,7 @@ def _by_operator(model: Path, feeds: Feeds, threads: int, runs: int) -> list[dic
 
 def bench(terminal: Terminal, model: Path, inputs: list[str], seconds: float, threads: int) -> None:
     with terminal.step(f"Timing {model}"):
+        require_onnx(model)
         session = open_session(model, threads)
         given = load_feeds(inputs, session)
         feeds, _ = first_that_works(load_model(model), given, lambda x: session.run(None, x))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from onnx_ops.converters.cli.running import optional_inputs, required_inputs
 from onnx_ops.converters.cli.terminal import shape_text, table
-from onnx_ops.converters.description import TensorDescription
+from onnx_ops.converters.sessions import optional_inputs, required_inputs
+from onnx_ops.graph.description import TensorDescription
 from onnx_ops.session import InferenceSession
 
 

@@ -3,8 +3,8 @@
 import dataclasses
 from pathlib import Path
 
-from onnx_ops.converters.cli.sources import route_for
 from onnx_ops.converters.cli.terminal import Terminal, shape_text, table
+from onnx_ops.converters.sources import route_for
 
 
 def inspect(terminal: Terminal, model: Path) -> None:

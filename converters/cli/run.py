@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from onnx_ops.converters.cli.feeds import load_feeds, require_all
-from onnx_ops.converters.cli.running import open_session
-from onnx_ops.converters.cli.staging import staged
 from onnx_ops.converters.cli.terminal import Terminal, table
+from onnx_ops.converters.sessions import open_session
+from onnx_ops.converters.sources import require_onnx
+from onnx_ops.converters.staging import staged
 
 _MOST_VALUES_SHOWN = 12
 
@@ -41,6 +42,7 @@ def run(
     if output and output.suffix.lower() != ".npz":
         raise ValueError(f"outputs are saved as .npz; name the file so, not {output}")
     with terminal.step(f"Running {model}"):
+        require_onnx(model)
         session = open_session(model, threads)
         feeds = load_feeds(inputs, session)
         require_all(feeds, session)

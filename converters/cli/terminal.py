@@ -10,6 +10,8 @@ from typing import Any
 
 import typer
 
+from onnx_ops import patches
+
 
 def plain(text: object) -> str:
     """Spell out control characters, which a terminal would otherwise obey."""
@@ -68,10 +70,10 @@ def reporting(subject: Path, as_json: bool) -> Iterator[Terminal]:
     """Turn any failure into a message about `subject` and exit status 1."""
     terminal = Terminal(as_json)
     # Unwinding, unlike the default, removes half-written files.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    unwinding = patches.signal_handler(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         # What a framework prints must not end up inside a report.
-        with contextlib.redirect_stdout(sys.stderr):
+        with unwinding, patches.attribute(sys, "stdout", sys.stderr):
             yield terminal
     except BrokenPipeError:
         raise
@@ -79,5 +81,3 @@ def reporting(subject: Path, as_json: bool) -> Iterator[Terminal]:
         message = "\n".join(map(plain, _explain(error, subject).split("\n")))
         print(f"error: {message}", file=sys.stderr)
         raise typer.Exit(1) from None
-    finally:
-        signal.signal(signal.SIGTERM, previous)

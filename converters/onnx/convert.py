@@ -6,21 +6,24 @@ from collections import Counter
 import numpy as np
 import onnx
 import onnx_ir as ir
-import onnxruntime
 from onnx_ir.passes import common
 
-from onnx_ops.converters.description import Description, TensorDescription
 from onnx_ops.converters.errors import UnsupportedOpsError
-from onnx_ops.converters.onnx.annotation import annotated
-from onnx_ops.converters.onnx.loading import Source, blaming, load_model, read_side_files
+from onnx_ops.converters.loading import Source, blaming, load_model, read_side_files
 from onnx_ops.converters.onnx.opset import change_opset
 from onnx_ops.converters.onnx.shuffles import may_shuffle, recognise_shuffles
+from onnx_ops.converters.sessions import open_session
+from onnx_ops.graph.annotation import annotated
+from onnx_ops.graph.description import Description, TensorDescription
+from onnx_ops.graph.editing import nodes_of
+from onnx_ops.graph.schema import DOMAIN
+from onnx_ops.graph.targets import DEFAULT_OPSET, OPSETS, Target, check_opset, check_target
+from onnx_ops.operators.catalog import SCHEMAS
 from onnx_ops.passes.attach_bodies import detach_bodies
 from onnx_ops.passes.fast_pooling import SCALAR_AVERAGE_OPSET
 from onnx_ops.passes.pipeline import finalize
-from onnx_ops.schemas import DOMAIN, SCHEMAS
-from onnx_ops.session import InferenceSession
-from onnx_ops.targets import DEFAULT_OPSET, OPSETS, Target, check_opset, check_target
+from onnx_ops.passes.repairs import lost_kernels, repair
+from onnx_ops.patches import working_on_graphs
 
 
 def from_onnx(
@@ -36,6 +39,7 @@ def from_onnx(
         return ir.serde.serialize_model(model)
 
 
+@working_on_graphs()
 def convert_to_ir(source: Source, *, opset: int | None = None, target: Target = "cpu") -> ir.Model:
     check_target(target)
     if opset is not None:
@@ -64,42 +68,52 @@ def _prepare(model: ir.Model, opset: int | None) -> int:
         model.ir_version = 4
     detach_bodies(model)
     inside = [node for function in model.functions.values() for node in function.all_nodes()]
-    if inside and (opset != current or any(map(may_shuffle, inside))):
+    if inside and (opset != current or any(map(may_shuffle, inside)) or _needs_repair(model)):
         common.InlinePass()(model)
     return opset
+
+
+def _needs_repair(model: ir.Model) -> bool:
+    """Try it on a copy, since the nodes of a function have no types until it is inlined."""
+    trial = common.InlinePass()(model.clone()).model
+    nodes = list(trial.graph.all_nodes())
+    with annotated(trial):
+        return bool(repair(trial, "cpu")) or nodes != list(trial.graph.all_nodes())
 
 
 def _default_opset(model: ir.Model, current: int) -> int:
     converted = DOMAIN in model.opset_imports or model.producer_name == "onnx-ops"
     if converted and current in OPSETS:
         return current
-    # An upgrade must not take the vector kernel away from the model's average pools.
-    nodes = list(model.graph.all_nodes())
-    nodes += (node for function in model.functions.values() for node in function.all_nodes())
-    averages = any((node.domain, node.op_type) == ("", "AveragePool") for node in nodes)
-    if averages and current < SCALAR_AVERAGE_OPSET:
+    # An opset must not take a kernel away from the model, or the vector one from its averages.
+    operators = {node.op_type for node in nodes_of(model) if not node.domain}
+    if "AveragePool" in operators and current < SCALAR_AVERAGE_OPSET:
         return SCALAR_AVERAGE_OPSET - 1
+    if not operators.isdisjoint(lost_kernels.OPERATORS):
+        return lost_kernels.LAST_OPSET
     return max(current, DEFAULT_OPSET)
 
 
 def run_source(path: str | os.PathLike[str], feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
     """Return onnxruntime's answer for the file as it is."""
     load_model(path)
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    return InferenceSession(path, options).run(None, feeds)
+    return open_session(path).run(None, feeds)
 
 
+@working_on_graphs()
 def describe(path: str | os.PathLike[str]) -> Description:
     model = load_model(path)
-    nodes = list(model.graph.all_nodes())
+    nodes = model.graph.all_nodes()
     operators = Counter(f"{node.domain}::{node.op_type}".removeprefix("::") for node in nodes)
-    nodes += (node for f in model.functions.values() for node in f.all_nodes())
-    ours = {node.op_type for node in nodes if node.domain == DOMAIN}
+    ours = {node.op_type for node in nodes_of(model) if node.domain == DOMAIN}
     with_body = {name for domain, name, _ in model.functions if domain == DOMAIN}
     description = Description(
-        [_describe(value) for value in model.graph.inputs if not value.is_initializer()],
-        [_describe(value) for value in model.graph.outputs],
+        [
+            TensorDescription.of_value(value)
+            for value in model.graph.inputs
+            if not value.is_initializer()
+        ],
+        [TensorDescription.of_value(value) for value in model.graph.outputs],
         dict(operators),
         {f"{DOMAIN}::{name}": "needs a newer onnx-ops" for name in sorted(ours - SCHEMAS.keys())},
         faster_with_library=sorted(ours & with_body),
@@ -110,18 +124,7 @@ def describe(path: str | os.PathLike[str]) -> Description:
             opset = _prepare(model, None)
             with annotated(model):
                 change_opset(model, opset)
+                description.unsupported.update(repair(model, "cpu"))
     except UnsupportedOpsError as error:
         description.unsupported.update(error.reasons)
     return description
-
-
-def _describe(value: ir.Value) -> TensorDescription:
-    if not isinstance(value.type, ir.TensorType):
-        kind = "unknown" if value.type is None else str(value.type)
-        return TensorDescription(value.name or "", kind, None)
-    dtype = value.type.dtype
-    name = {ir.DataType.STRING: "str", ir.DataType.UNDEFINED: "unknown"}.get(dtype)
-    dims = [dim if isinstance(dim, int) else dim.value for dim in value.shape or ()]
-    return TensorDescription(
-        value.name or "", name or str(dtype.numpy()), None if value.shape is None else dims
-    )

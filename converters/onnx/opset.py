@@ -12,10 +12,10 @@ import onnx.version_converter
 import onnx_ir as ir
 
 from onnx_ops.converters.errors import UnsupportedOpsError
-from onnx_ops.converters.onnx.supplant import supplant
 from onnx_ops.converters.onnx.upgrades import upgrade_for
-from onnx_ops.graph import Graph
-from onnx_ops.targets import IR_VERSION
+from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.targets import IR_VERSION
 
 # Later versions of these only allow more types.
 _STABLE_SINCE = {"Constant": 1, "If": 1, "Loop": 1, "Scan": 9}
@@ -57,7 +57,7 @@ def _change_node(node: ir.Node, source: int, target: int) -> None:
     upgrade = upgrade_for(node, old, new)
     outputs = [upgrade(graph, node)] if upgrade else _by_onnx(graph, node, source)
     if outputs:
-        supplant(node, graph, outputs)
+        replace_node(node, graph, outputs)
 
 
 def _by_onnx(graph: Graph, node: ir.Node, source: int) -> list[ir.Value]:

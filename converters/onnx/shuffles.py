@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pixel_shuffle import MAX_FACTOR, pixel_shuffle, pixel_unshuffle
-from onnx_ops.converters.onnx.arithmetic import Contents, reshaped
-from onnx_ops.converters.onnx.sizes import ONE, Size, product, sizes_of
-from onnx_ops.converters.onnx.supplant import supplant
-from onnx_ops.graph import Graph
-from onnx_ops.schemas import DOMAIN, PIXEL_SHUFFLE, VERSION
+from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.schema import DOMAIN, VERSION
+from onnx_ops.graph.shape_arithmetic import Contents, reshaped
+from onnx_ops.graph.symbolic import ONE, Monomial, monomials_of, multiplied
+from onnx_ops.operators.pixel_shuffle.builder import pixel_shuffle, pixel_unshuffle
+from onnx_ops.operators.pixel_shuffle.schema import MAX_FACTOR, PIXEL_SHUFFLE
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def recognise_shuffles(model: ir.Model, contents: Contents) -> None:
             y = operator.builder(graph, x, operator.factor, operator.data_format)
         except ValueError as error:
             raise ValueError(f"node '{last.name}' ({last.op_type}) is invalid: {error}") from None
-        supplant(last, graph, [y])
+        replace_node(last, graph, [y])
         model.opset_imports.setdefault(DOMAIN, VERSION)
 
 
@@ -89,7 +90,7 @@ def _block_operator(node: ir.Node, x: ir.Value) -> _Operator | None:
 def _spelt_out(
     first: ir.Node, transpose: ir.Node, last: ir.Node, contents: Contents
 ) -> _Operator | None:
-    x = None if first.inputs[0] is None else sizes_of(first.inputs[0])
+    x = None if first.inputs[0] is None else monomials_of(first.inputs[0])
     perm = transpose.attributes.get_ints("perm", ())
     if x is None or len(x) < 3 or sorted(perm) != list(range(len(perm))):
         return None
@@ -99,18 +100,18 @@ def _spelt_out(
         y = reshaped(last, [split[axis] for axis in perm], contents)
         if y is not None and (operator := _identify(x, split, perm, y)):
             return operator
-    split, y = sizes_of(first.outputs[0]), sizes_of(last.outputs[0])
+    split, y = monomials_of(first.outputs[0]), monomials_of(last.outputs[0])
     if split is None or y is None or len(split) != len(perm):
         return None
     return _identify(x, split, perm, y)
 
 
 def _identify(
-    x: list[Size], split: list[Size], perm: Sequence[int], y: list[Size]
+    x: list[Monomial], split: list[Monomial], perm: Sequence[int], y: list[Monomial]
 ) -> _Operator | None:
     """Return the operator that equals reshaping x to `split`, transposing, and reshaping to y."""
     # A Reshape keeps the element count, so where the bounds add up to it, nothing was rounded.
-    exact = [product(sizes) for sizes in (split, y) if product(sizes).bound == product(x)]
+    exact = [multiplied(sizes) for sizes in (split, y) if multiplied(sizes).bound == multiplied(x)]
     whole = frozenset().union(*(size.quotients for size in exact))
     split, y = ([s.bound if s.quotients <= whole else s for s in sizes] for sizes in (split, y))
 
@@ -125,13 +126,15 @@ def _identify(
     return None
 
 
-def _definition(operator: _Operator, x: list[Size]) -> tuple[list[Size], list[int], list[Size]]:
+def _definition(
+    operator: _Operator, x: list[Monomial]
+) -> tuple[list[Monomial], list[int], list[Monomial]]:
     """Return an operator's transpose in its simplest form, and the sizes of its output."""
-    r, last = Size.of(operator.factor), operator.data_format == "NHWC"
+    r, last = Monomial.of(operator.factor), operator.data_format == "NHWC"
     c, h, w = (x[-1], x[-3], x[-2]) if last else x[-3:]
     shuffle = operator.builder is pixel_shuffle
     c, h, w = (c / (r * r), h, w) if shuffle else (c, h / r, w / r)
-    axes = {"n": product(x[:-3]), "c": c, "h": h, "w": w, "i": r, "j": r}
+    axes = {"n": multiplied(x[:-3]), "c": c, "h": h, "w": w, "i": r, "j": r}
     deep, wide = ("nhwcij", "nhiwjc") if last else ("ncijhw", "nchiwj")
     source, target = (deep, wide) if shuffle else (wide, deep)
     c, h, w = (c, h * r, w * r) if shuffle else (c * r * r, h, w)
@@ -139,7 +142,7 @@ def _definition(operator: _Operator, x: list[Size]) -> tuple[list[Size], list[in
     return *transpose, [*x[:-3], *((h, w, c) if last else (c, h, w))]
 
 
-def _simplest(sizes: list[Size], perm: Sequence[int]) -> tuple[list[Size], list[int]]:
+def _simplest(sizes: list[Monomial], perm: Sequence[int]) -> tuple[list[Monomial], list[int]]:
     """Drop a transpose's axes of size 1, and merge those that stay neighbours.
 
     The result starts with an axis that stays in place, though it may have size 1.
@@ -153,11 +156,11 @@ def _simplest(sizes: list[Size], perm: Sequence[int]) -> tuple[list[Size], list[
         else:
             runs.append([position])
     ordered = sorted(runs)
-    merged = [product([sizes[kept[i]] for i in run if i >= 0]) for run in ordered]
+    merged = [multiplied([sizes[kept[i]] for i in run if i >= 0]) for run in ordered]
     return merged, [ordered.index(run) for run in runs]
 
 
-def _equal(a: list[Size], b: list[Size]) -> bool:
+def _equal(a: list[Monomial], b: list[Monomial]) -> bool:
     """Compare two shapes with one element count, which settles any single pair that is in doubt."""
     if len(a) != len(b):
         return False

@@ -1,13 +1,13 @@
 """The upgrades that onnx's version converter refuses or gets wrong."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of, dims_of
+from onnx_ops.graph.editing import attributes_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.values import constant_of, dims_of
 
 Upgrade = Callable[[Graph, ir.Node], ir.Value]
 
@@ -16,7 +16,7 @@ _BINARY = {"Add", "Sub", "Mul", "Div", "Pow", "And", "Or", "Xor", "Equal", "Grea
 
 def upgrade_for(node: ir.Node, old: int, new: int) -> Upgrade | None:
     """Return our own way between two versions of a node's operator, if it needs one."""
-    attributes = _attributes(node)
+    attributes = attributes_of(node)
     match node.op_type:
         case "Clip" if old < 11:
             return _clip
@@ -43,10 +43,6 @@ def upgrade_for(node: ir.Node, old: int, new: int) -> Upgrade | None:
     return None
 
 
-def _attributes(node: ir.Node, *without: str) -> dict[str, Any]:
-    return {name: a.value for name, a in node.attributes.items() if name not in without}
-
-
 def _clip(graph: Graph, node: ir.Node) -> ir.Value:
     (x,) = node.inputs
     # A bound beyond float16 becomes an infinity.
@@ -55,7 +51,7 @@ def _clip(graph: Graph, node: ir.Node) -> ir.Value:
 
 
 def _pad(graph: Graph, node: ir.Node) -> ir.Value:
-    (x,), attributes = node.inputs, _attributes(node)
+    (x,), attributes = node.inputs, attributes_of(node)
     pads, fill = attributes.get("pads"), attributes.get("value")
     return graph.op.Pad(x, pads, fill, mode=attributes.get("mode"))
 
@@ -78,7 +74,7 @@ def _nearest_resize(graph: Graph, node: ir.Node) -> ir.Value:
 
 def _tensorflow_resize(graph: Graph, node: ir.Node) -> ir.Value:
     """Rounding (x + 0.5) / scale down is rounding (x + 0.5) / scale - 0.5 to the nearest."""
-    attributes = _attributes(node)
+    attributes = attributes_of(node)
     if (attributes.get("mode", "nearest"), attributes.get("nearest_mode")) != ("nearest", "floor"):
         raise ValueError("tf_half_pixel_for_nn has a later equivalent only for nearest and floor")
     x, _, scales, *sizes = node.inputs
@@ -95,7 +91,7 @@ def _tensorflow_resize(graph: Graph, node: ir.Node) -> ir.Value:
 def _elementwise_batch_norm(graph: Graph, node: ir.Node) -> ir.Value:
     op, (x, *statistics) = graph.op, node.inputs
     flat = (op.Reshape(value, [-1]) for value in statistics)
-    y = op.BatchNormalization(op.Flatten(x), *flat, **_attributes(node, "spatial"))
+    y = op.BatchNormalization(op.Flatten(x), *flat, **attributes_of(node, "spatial"))
     return op.Reshape(y, op.Shape(x))
 
 
@@ -104,11 +100,11 @@ def _group_norm(graph: Graph, node: ir.Node) -> ir.Value:
     op, (x, scale, bias) = graph.op, node.inputs
     group_size = op.Div(op.Shape(x, start=1, end=2), [node.attributes.get_int("num_groups", 1)])
     repeated = (op.Expand(op.Unsqueeze(value, [1]), group_size) for value in (scale, bias))
-    return op.GroupNormalization(x, *(op.Reshape(v, [-1]) for v in repeated), **_attributes(node))
+    return op.GroupNormalization(x, *(op.Reshape(v, [-1]) for v in repeated), **attributes_of(node))
 
 
 def _gemm(graph: Graph, node: ir.Node) -> ir.Value:
-    return graph.op.Gemm(*node.inputs, **_attributes(node, "broadcast"))
+    return graph.op.Gemm(*node.inputs, **attributes_of(node, "broadcast"))
 
 
 def _aligned(graph: Graph, node: ir.Node, axis: int) -> ir.Value:

@@ -1,17 +1,17 @@
-"""Complex tensors, which onnxruntime lacks, as pairs of real ones."""
+"""The mappers of ops that read or write complex tensors."""
 
 import functools
 import itertools
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import Mapper, built_in_mappers, find_mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, cast, fill
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.fourier import Complex, as_complex
+from onnx_ops.graph.tensors import as_scalar, cast, fill
 
 PART_TYPES = {ir.DataType.COMPLEX64: ir.DataType.FLOAT, ir.DataType.COMPLEX128: ir.DataType.DOUBLE}
 # The ops whose own mappers know complex tensors, or only pass them on.
@@ -20,21 +20,6 @@ _AWARE += " builtin.combine builtin.slice builtin.split"
 # The ops that move or add up the elements of their first input, and so treat each part alike.
 _MOVES = "assign concat expand flatten flip frame gather index_select reshape roll slice squeeze"
 _MOVES += " mean stack strided_slice sum tile transpose unsqueeze"
-
-
-class Complex(NamedTuple):
-    real: ir.Value
-    imag: ir.Value
-
-    def map(self, function: Callable[[ir.Value], ir.Value]) -> "Complex":
-        return Complex(function(self.real), function(self.imag))
-
-
-def as_complex(graph: Graph, x: Complex | ir.Value, dtype: ir.DataType | None) -> Complex:
-    """Return a real or complex tensor as a complex one, with parts of this type."""
-    if not isinstance(x, Complex):
-        x = Complex(x, fill(graph, graph.op.Shape(x), 0, dtype))
-    return x.map(lambda part: cast(graph, part, dtype))
 
 
 def mapper_for_complex(name: str) -> Mapper | None:
@@ -56,7 +41,7 @@ def _on_parts(graph: Graph, op: Op, *inputs: Any) -> ir.Value:
     for position, value in enumerate(inputs):
         op = op.with_input(position, value)
     op.output_types = [replace(op.output_types[0], dtype=PART_TYPES[op.dtype()])]
-    return built_in_mappers()[op.name.removesuffix("_")](graph, op)
+    return built_in_mappers()[op.plain_name](graph, op)
 
 
 def _multilinear(graph: Graph, op: Op) -> Complex:
@@ -81,7 +66,6 @@ def _assign(graph: Graph, op: Op) -> Complex:
 
 
 def _full(graph: Graph, op: Op) -> Complex:
-    op.ignore("dtype")  # The declared type repeats it.
     dtype = PART_TYPES[op.dtype()]
     if op.name == "full":
         shape, value = op.attr("shape"), complex(op.attr("value"))
@@ -105,7 +89,6 @@ def _operands(graph: Graph, op: Op) -> list[Complex]:
 
 
 def _cast(graph: Graph, op: Op) -> Complex | ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
     if op.dtype() in PART_TYPES:
         return _operands(graph, op)[0]
     if op.dtype() == ir.DataType.BOOL:

@@ -2,8 +2,6 @@
 
 import collections
 import contextlib
-import gc
-import importlib
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -13,29 +11,20 @@ from typing import Any
 import onnx
 import onnx_ir as ir
 
-from onnx_ops.converters.description import Description, TensorDescription
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
-from onnx_ops.converters.kernels import fit_to_kernels
+from onnx_ops.converters.paddle.live import save_layer
 from onnx_ops.converters.paddle.source import SavedModel, load
 from onnx_ops.converters.paddle.translate import Translation
+from onnx_ops.graph.description import Description, TensorDescription
+from onnx_ops.graph.targets import DEFAULT_OPSET, Target, check_opset, check_target
 from onnx_ops.passes.pipeline import finalize
-from onnx_ops.targets import DEFAULT_OPSET, Target, check_opset, check_target
+from onnx_ops.passes.repairs import repair
+from onnx_ops.patches import working_on_graphs
 
 _NOT_OPERATORS = ("builtin.", "cf.", "data", "feed", "fetch")
 
 
-@contextlib.contextmanager
-def _without_collection() -> Iterator[None]:
-    """Nearly all that a conversion allocates stays alive, so collecting only rescans the graph."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
+@working_on_graphs()
 def from_paddle(
     source: Any,
     *,
@@ -49,10 +38,10 @@ def from_paddle(
     model that cannot be read.
     """
     model = convert_to_ir(source, input_spec=input_spec, opset=opset, target=target)
-    with _without_collection():
-        return ir.serde.serialize_model(model)
+    return ir.serde.serialize_model(model)
 
 
+@working_on_graphs()
 def convert_to_ir(
     source: Any,
     *,
@@ -64,21 +53,19 @@ def convert_to_ir(
     opset = check_opset(DEFAULT_OPSET if opset is None else opset)
     check_target(target)
     if not isinstance(source, str | os.PathLike):
-        live = importlib.import_module("onnx_ops.converters.paddle.live")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            path = live.save_layer(source, input_spec, Path(folder))
+            path = save_layer(source, input_spec, Path(folder))
             return convert_to_ir(path, opset=opset, target=target)
     if input_spec is not None:
         raise ConversionError(f"{source}: a saved model has its inputs; input_spec is for a layer")
-    with _without_collection():
-        saved = load(source)
-        model, refusals = _translate(saved, opset, target)
-        if refusals:
-            raise UnsupportedOpsError(refusals)
-        if not model.graph.outputs:
-            raise ConversionError(f"{saved.path}: the model has no outputs")
-        with _naming(saved):
-            return finalize(model, target)
+    saved = load(source)
+    model, refusals = _translate(saved, opset, target)
+    if refusals:
+        raise UnsupportedOpsError(refusals)
+    if not model.graph.outputs:
+        raise ConversionError(f"{saved.path}: the model has no outputs")
+    with _naming(saved):
+        return finalize(model, target)
 
 
 @contextlib.contextmanager
@@ -94,28 +81,18 @@ def _translate(saved: SavedModel, opset: int, target: Target) -> tuple[ir.Model,
     translation = Translation(saved, opset)
     with _naming(saved):
         model = translation.graph.to_model(translation.outputs)
-        misfits = fit_to_kernels(model, target)
-    lacking = {translation.op_of(node): reason for node, reason in misfits.items()}
-    return model, lacking | translation.refusals
+        return model, repair(model, target, translation.op_of) | translation.refusals
 
 
+@working_on_graphs()
 def describe(path: str | os.PathLike[str]) -> Description:
     """Return a saved model's inputs, outputs and ops, and the ops that will not convert."""
     saved = load(path)
     model, refusals = _translate(saved, DEFAULT_OPSET, "cpu")
     names = (operation.name for operation in saved.block.walk())
     return Description(
-        [_tensor(value) for value in model.graph.inputs],
-        [_tensor(value) for value in model.graph.outputs],
+        [TensorDescription.of_value(value) for value in model.graph.inputs],
+        [TensorDescription.of_value(value) for value in model.graph.outputs],
         dict(collections.Counter(name for name in names if not name.startswith(_NOT_OPERATORS))),
         refusals,
     )
-
-
-def _tensor(value: ir.Value) -> TensorDescription:
-    name = str(value.name)
-    dtype = "unknown" if value.dtype is None else str(value.dtype.numpy())
-    if value.shape is None:
-        return TensorDescription(name, dtype, None)
-    shape = [size if isinstance(size, int) else size.value for size in value.shape]
-    return TensorDescription(name, dtype, shape)

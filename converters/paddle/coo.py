@@ -5,19 +5,18 @@ Several of Paddle's kernels are right only on sorted sites, which a model's inpu
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-import numpy as np
 import onnx_ir as ir
 
 import onnx_ops
-from onnx_ops.builders.sparse import SparseTensor
-from onnx_ops.converters.paddle.tensors import cast
-from onnx_ops.graph import Graph
+from onnx_ops.graph.checks import checked
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import cast, part
+from onnx_ops.graph.values import INT64_MAX
+from onnx_ops.operators.sparse.tensor import SparseTensor
 
-# Keys of an `indices` value's `meta`.
+# A key of an `indices` value's `meta`.
 _SORTED = "onnx_ops.sorted"
-_REMEMBERED = "onnx_ops.remembered"
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,9 @@ class Coo:
 
 def remember(graph: Graph, source: ir.Value, name: str, make: Callable[[], ir.Value]) -> ir.Value:
     """Derive a value once, so that tensors on the same sites share one `indices` value."""
-    known: dict[Any, ir.Value] = source.meta.setdefault(_REMEMBERED, {})
-    if (graph, name) not in known:
-        known[graph, name] = make()
-    return known[graph, name]
+    if (source, name) not in graph.remembered:
+        graph.remembered[source, name] = make()
+    return graph.remembered[source, name]
 
 
 def mark_sorted(x: SparseTensor) -> SparseTensor:
@@ -50,28 +48,23 @@ def coalesced(graph: Graph, x: SparseTensor) -> SparseTensor:
     """Sort the rows, and sum those of one site."""
     if x.indices.meta.get(_SORTED):
         return x
-    no_sites, no_values = (graph.op.Slice(part, [0], [0], [0]) for part in (x.indices, x.values))
+    no_sites, no_values = (part(graph, each, 0, 0, 0) for each in (x.indices, x.values))
     result = onnx_ops.sparse_add(graph, x, SparseTensor(no_sites, no_values, x.shape))
     indices = remember(graph, x.indices, "coalesced", lambda: result.indices)
     return mark_sorted(result._replace(indices=indices))
 
 
-def checked(graph: Graph, values: ir.Value, sites: SparseTensor, needed_by: str) -> ir.Value:
+def if_sorted(graph: Graph, values: ir.Value, sites: SparseTensor, needed_by: str) -> ir.Value:
     """Return `values`, but make a run fail unless the rows of `sites` are sorted and distinct."""
     if sites.indices.meta.get(_SORTED):
         return values
     op = graph.op
     rows = cast(graph, sites.indices, ir.DataType.INT64)
-    steps = op.Sub(
-        op.Slice(rows, [1], [np.iinfo(np.int64).max], [0]), op.Slice(rows, [0], [-1], [0])
-    )
+    steps = op.Sub(part(graph, rows, 1, INT64_MAX, 0), part(graph, rows, 0, -1, 0))
     # The first coordinate that differs outweighs those after it.
     order = op.ReduceSum(op.Mul(op.Sign(steps), [8, 4, 2, 1]), [1], keepdims=0)
-    faults = op.ReduceSum(op.Cast(op.Less(order, 1), to=ir.DataType.INT64), keepdims=0)
-    # ONNX has no assertion. An index out of range fails, and the error quotes the node's name.
-    result = op.Gather(op.Unsqueeze(values, [0]), faults)
-    result.producer().name = (
+    message = (
         f"Paddle's {needed_by} is wrong on unsorted or repeated sites; "
         "sort the rows by (n, d, h, w), or call coalesce() in the model"
     )
-    return result
+    return checked(graph, values, op.Less(order, 1), message)

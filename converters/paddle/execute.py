@@ -1,11 +1,11 @@
 """Paddle's own answer for a saved model."""
 
-import contextlib
 import os
 from collections.abc import Mapping
 
 import numpy as np
 
+from onnx_ops import patches
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.paddle.source import locate
 from onnx_ops.extras import import_extra
@@ -15,13 +15,15 @@ def run_source(path: str | os.PathLike[str], feeds: Mapping[str, np.ndarray]) ->
     """Run a saved model in Paddle on the CPU, with the converted model's inputs and outputs."""
     file = locate(path)
     paddle = import_extra("paddle", "paddle", "Running a Paddle model")
-    with contextlib.ExitStack() as restore:
-        if paddle.in_dynamic_mode():
-            paddle.enable_static()
-            restore.callback(paddle.disable_static)
-        if file.suffix == ".pdmodel":
-            restore.enter_context(paddle.pir_utils.OldIrGuard())
-        restore.enter_context(paddle.static.scope_guard(paddle.static.Scope()))
+
+    def set_dynamic(dynamic: bool) -> None:
+        if dynamic != paddle.in_dynamic_mode():
+            paddle.disable_static() if dynamic else paddle.enable_static()
+
+    guards = [paddle.pir_utils.OldIrGuard] if file.suffix == ".pdmodel" else []
+    scope = paddle.static.scope_guard(paddle.static.Scope())
+    static = patches.setting(paddle.in_dynamic_mode, set_dynamic, False)
+    with static, patches.patched(*(guard() for guard in guards), scope):
         try:
             executor = paddle.static.Executor(paddle.CPUPlace())
             prefix = str(file.with_suffix(""))

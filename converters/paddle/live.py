@@ -1,15 +1,13 @@
 """Saves a live Paddle layer, sparse layers included, for the reader."""
 
-import contextlib
 import inspect
 import os
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-from unittest import mock
 
+from onnx_ops import patches
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.layers import evaluation_copy
 from onnx_ops.extras import import_extra
@@ -69,8 +67,7 @@ def _argument_names(layer: Any, count: int) -> list[str]:
     return [names[i] if i < len(names) else f"input_{i}" for i in range(count)]
 
 
-@contextlib.contextmanager
-def _prepared(paddle: ModuleType) -> Iterator[None]:
+def _prepared(paddle: ModuleType) -> patches.Patch:
     """Supply what tracing sparse layers lacks, and undo what tracing changes in Paddle."""
 
     # Paddle rewrites the source of what it calls, and cannot do so for a lambda here.
@@ -83,15 +80,13 @@ def _prepared(paddle: ModuleType) -> Iterator[None]:
     def coalesce(value: Any) -> Any:
         return paddle.sparse.coalesce(value)
 
-    with contextlib.ExitStack() as stack:
-        for method in (is_sparse_coo, to_sparse_coo, coalesce):
-            patch = mock.patch.object(paddle.pir.Value, method.__name__, method, create=True)
-            stack.enter_context(patch)
+    # `eval` on any layer switches dropout off for the whole process.
+    tracer = paddle.base.framework._dygraph_tracer()
+    methods, kernels = (is_sparse_coo, to_sparse_coo, coalesce), paddle._C_ops
+    return patches.patched(
+        *([patches.attribute(tracer, "_train_mode", False)] if tracer else []),
+        *(patches.attribute(paddle.pir.Value, method.__name__, method) for method in methods),
         # The same in eval mode, and a CPU build cannot trace the synchronised one.
-        plain_norm = paddle._C_ops.sparse_batch_norm_
-        stack.enter_context(mock.patch.object(paddle._C_ops, "sparse_sync_batch_norm_", plain_norm))
-        stack.enter_context(warnings.catch_warnings(action="ignore"))
-        # `eval` on any layer switches dropout off for the whole process.
-        if tracer := paddle.base.framework._dygraph_tracer():
-            stack.callback(setattr, tracer, "_train_mode", tracer._train_mode)
-        yield
+        patches.attribute(kernels, "sparse_sync_batch_norm_", kernels.sparse_batch_norm_),
+        patches.no_warnings(),
+    )

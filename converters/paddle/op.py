@@ -8,9 +8,8 @@ import numpy as np
 import onnx_ir as ir
 
 from onnx_ops.converters.errors import ConversionError
-from onnx_ops.converters.paddle.program import Block, Operation, ValueType
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.converters.paddle.program import Operation, ValueType
+from onnx_ops.graph.values import constant_of
 
 # These say where an op came from or which kernel runs it, and never change its result.
 _BOOKKEEPING = frozenset(
@@ -30,8 +29,6 @@ _BOOKKEEPING = frozenset(
 )
 _REQUIRED: Any = object()
 
-BlockConverter = Callable[[Block, Graph, Sequence[Any]], list[Any]]
-
 
 class Op:
     """Inputs by position and attributes by name. Whatever a mapper leaves unread is a refusal."""
@@ -42,13 +39,15 @@ class Op:
         inputs: Sequence[Any],
         readers: Mapping[int, int],
         types: Mapping[int, ValueType],
-        convert_block: BlockConverter,
+        convert_block: Callable[..., list[Any]],
     ) -> None:
         self.name = operation.name
+        # `relu` for `relu_`.
+        self.plain_name = operation.name.removesuffix("_")
         self.blocks = operation.blocks
         self.input_count = len(inputs)
         self.output_types: list[ValueType] = [declared for _, declared in operation.outputs]
-        # convert_block(block, graph, arguments) returns what a nested block yields.
+        # convert_block(block, *arguments) returns what a nested block yields.
         self.convert_block = convert_block
         self._operation = operation
         self._inputs = inputs
@@ -135,6 +134,7 @@ class Op:
 
     def dtype(self, position: int = 0) -> ir.DataType:
         """Return the element type that Paddle declares for an output."""
+        self.ignore("dtype")  # The declared type repeats it, and resolves "the same as the input".
         dtype = self.output_types[position].dtype
         if dtype is None:
             self.refuse(f"output {position} has an element type that is not supported")

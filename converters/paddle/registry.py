@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from onnx_ops.converters.paddle import mappers
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
 
 # Returns the op's output, or a tuple of its outputs, of which trailing ones may be left out.
 Mapper = Callable[[Graph, Op], Any]
@@ -35,7 +35,7 @@ def register_paddle_mapper(*names: str) -> Callable[[AnyMapper], AnyMapper]:
 
 
 def mapper(*names: str) -> Callable[[AnyMapper], AnyMapper]:
-    """Register a built-in mapper. A table of ops calls it as `mapper(name)(function)`."""
+    """Register a built-in mapper."""
 
     def register(function: AnyMapper) -> AnyMapper:
         if taken := _built_in.keys() & names:

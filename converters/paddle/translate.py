@@ -2,21 +2,21 @@
 
 import collections
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import onnx_ir as ir
 
+import onnx_ops
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.paddle.complex_numbers import PART_TYPES, mapper_for_complex
-from onnx_ops.converters.paddle.folding import FoldingGraph
 from onnx_ops.converters.paddle.mutation import with_explicit_writes
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import Block, Operation, ValueType
 from onnx_ops.converters.paddle.registry import find_mapper
 from onnx_ops.converters.paddle.source import SavedModel
-from onnx_ops.graph import Graph
+from onnx_ops.graph.folding import FoldingGraph
+from onnx_ops.graph.nodes import Graph
 
 # Paddle declares other types for the outputs of these ops than it computes.
 _MISDECLARED = {"all", "any", "bincount", "equal_all", "generate_proposals", "indices_sp"}
@@ -27,11 +27,15 @@ _MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError, ir.serde.
 _MISSING = object()
 
 
+class _Graph(FoldingGraph, onnx_ops.Graph):
+    """Paddle passes axes, shapes and pads as tensors, which ONNX often needs as attributes."""
+
+
 class Translation:
     """Converts as much of a model as it can, so that `refusals` lists every op that it cannot."""
 
     def __init__(self, model: SavedModel, opset: int) -> None:
-        self.graph = FoldingGraph(opset)
+        self.graph = _Graph(opset)
         self.outputs: dict[str, ir.Value] = {}
         self.refusals: dict[str, str] = {}
         self._model = model
@@ -45,7 +49,7 @@ class Translation:
         self._fetched: list[tuple[int, str, Any]] = []
         self._op_names: dict[ir.Node, str] = {}
         self._counter = itertools.count()
-        self._convert_block(block, self.graph, [])
+        self._convert_block(block)
         for _, name, value in sorted(self._fetched, key=lambda entry: entry[0]):
             self._add_output(name, value)
 
@@ -53,7 +57,7 @@ class Translation:
         """Return the name of the Paddle op that a node serves."""
         return self._op_names.get(node, node.op_type)
 
-    def _convert_block(self, block: Block, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
+    def _convert_block(self, block: Block, *arguments: Any) -> list[Any]:
         numbers = [number for number, _ in block.arguments]
         self._values = self._values.new_child(dict(zip(numbers, arguments, strict=True)))
         self._types.update(block.arguments)
@@ -61,7 +65,7 @@ class Translation:
             for operation in block.operations:
                 if operation.name == "cf.yield":
                     return self._read(operation)
-                self._convert_or_refuse(operation, graph)
+                self._convert_or_refuse(operation)
             return []
         finally:
             self._values = self._values.parents
@@ -69,11 +73,11 @@ class Translation:
     def _read(self, operation: Operation) -> list[Any]:
         return [self._values[n] if n else None for n in operation.inputs]
 
-    def _convert_or_refuse(self, operation: Operation, graph: Graph) -> None:
+    def _convert_or_refuse(self, operation: Operation) -> None:
         self._types.update(operation.outputs)
-        first_node = len(graph.nodes)
+        first_node = len(self.graph.nodes)
         try:
-            self._convert(operation, graph)
+            self._convert(operation)
         except (ValueError, *_MALFORMED) as error:
             malformed = f"unexpected inputs or attributes ({type(error).__name__}: {error})"
             if not any(value is _MISSING for value in self._read(operation)):
@@ -81,15 +85,16 @@ class Translation:
                 self.refusals.setdefault(operation.name, reason)
             self._values.update((n, _stand_in(declared)) for n, declared in operation.outputs)
         # Unique across nested graphs, and a profile shows which Paddle op each node serves.
-        for node in graph.nodes[first_node:]:
-            self._op_names[node] = operation.name
+        for node in self.graph.nodes[first_node:]:
+            if self._op_names.setdefault(node, operation.name) != operation.name:
+                continue  # It is in the branch that a constant condition took.
             label = f"{operation.name}.{next(self._counter)}"
             # A name given by the mapper is the message of a run-time check.
             node.name = f"{label}: {node.name}" if node.name else label
             for position, value in enumerate(node.outputs):
                 value.name = f"{label}.{position}"
 
-    def _convert(self, operation: Operation, graph: Graph) -> None:
+    def _convert(self, operation: Operation) -> None:
         operation = self._with_true_types(operation)
         op = Op(operation, self._read(operation), self._readers, self._types, self._convert_block)
         if operation.name == "builtin.parameter":
@@ -109,7 +114,7 @@ class Translation:
             op.refuse("it reads the result of a refused op")
         if any(number in self._parameter_ids for number, _ in operation.outputs):
             op.refuse("it overwrites a parameter, so that each run would depend on the last")
-        result = convert(graph, op)
+        result = convert(self.graph, op)
         op.refuse_unread()
         # A named tuple is one output.
         results = result if type(result) is tuple else (result,)
@@ -162,7 +167,7 @@ class Translation:
 
 def _model_input(graph: Graph, op: Op) -> Any:
     name, declared = str(op.attr("name")), op.output_types[0]
-    op.ignore("shape", "dtype", "col")  # The declared type repeats them.
+    op.ignore("shape", "col")  # The declared type repeats them.
     if declared.kind != "dense":
         raise ConversionError(f"input {name!r} is not a dense tensor")
     shape = [f"{name}_dim{axis}" if n is None else n for axis, n in enumerate(declared.shape)]

@@ -12,15 +12,17 @@ from onnx_ir.passes import common
 from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument
 
-from onnx_ops.converters.description import Description, TensorDescription
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
-from onnx_ops.converters.kernels import fit_to_kernels
 from onnx_ops.converters.pytorch.export import export_module, export_program
 from onnx_ops.converters.pytorch.failures import reported
+from onnx_ops.converters.pytorch.internals import Operator
 from onnx_ops.converters.pytorch.program import load_program, user_inputs, user_outputs
 from onnx_ops.converters.pytorch.simplify import simplify
+from onnx_ops.graph.description import Description, TensorDescription
+from onnx_ops.graph.targets import DEFAULT_OPSET, Target, check_opset, check_target
 from onnx_ops.passes.pipeline import finalize
-from onnx_ops.targets import DEFAULT_OPSET, Target, check_opset, check_target
+from onnx_ops.passes.repairs import repair
+from onnx_ops.patches import working_on_graphs
 
 Source: TypeAlias = torch.nn.Module | ExportedProgram | str | os.PathLike[str]
 
@@ -55,6 +57,7 @@ def from_torch(
     return ir.serde.serialize_model(model)
 
 
+@working_on_graphs()
 def convert_to_ir(
     source: Source,
     args: Any = (),
@@ -100,10 +103,11 @@ def convert_to_ir(
 
 def _make_runnable(model: ir.Model, target: Target) -> None:
     simplify(model)
-    if misfits := fit_to_kernels(model, target):
-        raise UnsupportedOpsError({node.op_type: reason for node, reason in misfits.items()})
+    if refusals := repair(model, target):
+        raise UnsupportedOpsError(refusals)
 
 
+@working_on_graphs()
 def describe(path: str | os.PathLike[str]) -> Description:
     """Return the inputs, outputs and operators of a `.pt2` file, and what will not convert."""
     program = load_program(path)
@@ -122,7 +126,7 @@ def describe(path: str | os.PathLike[str]) -> Description:
         str(node.target)
         for module in program.graph_module.modules()
         for node in module.graph.nodes
-        if isinstance(node.target, torch._ops.OperatorBase)
+        if isinstance(node.target, Operator)
     )
     names = _output_names(len(outputs), inputs)
     return Description(
@@ -137,8 +141,7 @@ def _describe_tensor(name: str, example: Any) -> TensorDescription:
     if not isinstance(example, torch.Tensor):
         scalars = {torch.SymBool: "bool", torch.SymFloat: "float32"}
         return TensorDescription(name, scalars.get(type(example), "int64"), [])
-    shape = [size if isinstance(size, int) else str(size) for size in example.shape]
-    return TensorDescription(name, str(example.dtype).removeprefix("torch."), list(shape))
+    return TensorDescription.of(name, str(example.dtype).removeprefix("torch."), example.shape)
 
 
 def _output_names(count: int, inputs: Sequence[str]) -> list[str]:

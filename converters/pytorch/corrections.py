@@ -3,18 +3,22 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
-from unittest import mock
 
 import onnx_ir as ir
 import torch
-from onnxscript.function_libs.torch_lib.ops import core
 
-from onnx_ops.converters import formulas
-from onnx_ops.converters.pytorch.translation import Translation, for_exporter
-from onnx_ops.graph import Graph
-from onnx_ops.inference import dims_of
+from onnx_ops.converters.pytorch.internals import Operator
+from onnx_ops.converters.pytorch.translation import Translation
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes import elementwise
+from onnx_ops.graph.recipes.reductions import cumulative_product, extreme, log_cumsum_exp
+from onnx_ops.graph.recipes.resizing import resize_antialiased
+from onnx_ops.graph.recipes.scattering import scatter_reduce
+from onnx_ops.graph.recipes.sorting import in_order
+from onnx_ops.graph.sizes import length, vector
+from onnx_ops.graph.tensors import arange, move_axis, numbered
+from onnx_ops.graph.values import is_float, rank
 
 aten = torch.ops.aten
 _REDUCTIONS = {
@@ -36,25 +40,19 @@ def _on_floats(formula: Callable[..., ir.Value]) -> Translation:
     return translate
 
 
-def exact_angles() -> AbstractContextManager[Any]:
-    """The exporter's angle of -1+0j is -pi, and a table cannot translate complex operators."""
-    atan2 = for_exporter(aten.atan2.default, formulas.atan2)
-    return mock.patch.object(core, "_atan2", lambda y, x, **_: atan2(y, x), create=True)
-
-
 def _log_add_exp2(graph: Graph, x: ir.Value, y: ir.Value) -> ir.Value:
     natural = (graph.op.Mul(each, math.log(2)) for each in (x, y))
-    return graph.op.Div(formulas.log_add_exp(graph, *natural), math.log(2))
+    return graph.op.Div(elementwise.log_add_exp(graph, *natural), math.log(2))
 
 
 def _logarithm(base: int, graph: Graph, x: ir.Value) -> ir.Value:
-    return graph.op.Cast(formulas.logarithm(graph, x, base), to=x.dtype)
+    return graph.op.Cast(elementwise.logarithm(graph, x, base), to=x.dtype)
 
 
 def _operands(graph: Graph, *given: Any) -> list[ir.Value]:
     # The exporter has promoted the tensors already. A number or a size takes their type.
     tensors = [each for each in given if isinstance(each, ir.Value)]
-    dtype = max(tensors, key=lambda x: (formulas.is_float(x), bool(x.shape))).dtype
+    dtype = max(tensors, key=lambda x: (is_float(x), bool(x.shape))).dtype
     return [
         graph.op.Cast(x, to=dtype) if isinstance(x, ir.Value) else graph.constant(x, dtype)
         for x in given
@@ -64,14 +62,14 @@ def _operands(graph: Graph, *given: Any) -> list[ir.Value]:
 def _divide(graph: Graph, x: Any, y: Any, rounding: str | None = "floor") -> ir.Value:
     x, y = _operands(graph, x, y)
     if rounding == "floor":
-        return formulas.floor_divide(graph, x, y)
+        return elementwise.floor_divide(graph, x, y)
     if rounding == "trunc":
-        return formulas.truncate(graph, graph.op.Div(x, y))
+        return elementwise.truncate(graph, graph.op.Div(x, y))
     return _on_floats(lambda graph, x, y: graph.op.Div(x, y))(graph, x, y)
 
 
 def _remainder(graph: Graph, x: Any, y: Any) -> ir.Value:
-    return formulas.remainder(graph, *_operands(graph, x, y))
+    return elementwise.remainder(graph, *_operands(graph, x, y))
 
 
 def _cross_entropy(
@@ -92,26 +90,21 @@ def _cross_entropy(
 def _cumprod(graph: Graph, x: ir.Value, axis: int, dtype: Any) -> ir.Value:
     if dtype is None and x.dtype is not None:
         dtype = x.dtype if x.dtype.is_floating_point() else ir.DataType.INT64
-    return formulas.cumulative_product(graph, graph.op.Cast(x, to=dtype), axis)
+    return cumulative_product(graph, graph.op.Cast(x, to=dtype), axis)
 
 
 def _stable_sort(graph: Graph, x: ir.Value, _: Any, axis: int, descending: bool) -> Any:
-    if not dims_of(x, "sort"):
-        return x, graph.constant(0)
-    size = graph.op.Gather(graph.op.Shape(x), [axis])
-    keys = formulas.sort_keys(graph, x)
-    _, indices = graph.op.TopK(keys, size, axis=axis, largest=int(descending), outputs=2)
-    return graph.op.GatherElements(x, indices, axis=axis), indices
+    return in_order(graph, x, None, axis, descending)
 
 
 def _extreme(op_type: str, graph: Graph, x: ir.Value, axes: Sequence[int], keep: bool) -> ir.Value:
-    every = list(range(len(dims_of(x, op_type))))
+    every = list(range(rank(x)))
     if not every:
         return x
     small = x.dtype in (ir.DataType.BOOL, ir.DataType.INT16)
     wide = graph.op.Cast(x, to=ir.DataType.INT32 if small else x.dtype)
     chosen = [every[axis] for axis in axes or every]
-    return graph.op.Cast(formulas.extreme(graph, op_type, wide, chosen, keep), to=x.dtype)
+    return graph.op.Cast(extreme(graph, op_type, wide, chosen, keep), to=x.dtype)
 
 
 def _scatter_reduce(
@@ -124,8 +117,8 @@ def _scatter_reduce(
     own: bool,
 ) -> ir.Value:
     reduction = _REDUCTIONS[kind]
-    if dims_of(x, "scatter_reduce"):
-        return formulas.scatter_reduce(graph, x, axis, index, values, reduction, own)
+    if rank(x):
+        return scatter_reduce(graph, x, axis, index, values, reduction, own)
     x, index, values = (graph.op.Reshape(each, [-1]) for each in (x, index, values))
     return graph.op.Squeeze(_scatter_reduce(graph, x, 0, index, values, kind, own))
 
@@ -133,10 +126,8 @@ def _scatter_reduce(
 def _antialiased(
     mode: str, graph: Graph, x: ir.Value, sizes: Any, corners: bool, *scales: Any
 ) -> ir.Value:
-    if not isinstance(sizes, ir.Value):
-        sizes = graph.op.Concat(*(graph.op.Reshape(size, [1]) for size in sizes), axis=0)
     factors = None if None in scales else graph.constant(scales, ir.DataType.DOUBLE)
-    return formulas.resize_antialiased(graph, x, mode, sizes, factors, corners)
+    return resize_antialiased(graph, x, mode, vector(graph, sizes), factors, corners)
 
 
 def _attention(
@@ -155,26 +146,21 @@ def _attention(
     if dropout:
         raise ValueError(f"it is random with dropout_p={dropout}; pass 0 in eval mode")
 
-    def size(x: ir.Value, axis: int) -> ir.Value:
-        return o.Gather(o.Shape(x), axis)
-
     def for_each_head(x: ir.Value) -> ir.Value:
-        heads = size(query, -3)
-        return o.Gather(x, o.Div(o.Range(0, heads, 1), o.Div(heads, size(x, -3))), axis=-3)
+        heads = length(graph, query, -3)
+        return o.Gather(x, o.Div(arange(graph, heads), o.Div(heads, length(graph, x, -3))), axis=-3)
 
     if grouped:
         key, value = for_each_head(key), for_each_head(value)
     if scale is None:
-        scale = o.Reciprocal(o.Sqrt(o.Cast(size(query, -1), to=query.dtype)))
-    rank = len(dims_of(key, "scaled_dot_product_attention"))
-    turned = o.Transpose(key, perm=[*range(rank - 2), rank - 1, rank - 2])
-    scores = o.MatMul(o.Mul(query, scale), turned)
+        scale = o.Reciprocal(o.Sqrt(o.Cast(length(graph, query, -1), to=query.dtype)))
+    scores = o.MatMul(o.Mul(query, scale), move_axis(graph, key, -1, -2))
 
     def additive(allowed: ir.Value) -> ir.Value:
         return o.Where(allowed, graph.constant(0, query.dtype), -math.inf)
 
     if is_causal:
-        rows, columns = (o.Range(0, size(x, -2), 1) for x in (query, key))
+        rows, columns = (numbered(graph, x, -2) for x in (query, key))
         scores = o.Add(scores, additive(o.LessOrEqual(columns, o.Unsqueeze(rows, [1]))))
     if mask is None:
         return o.MatMul(o.Softmax(scores, axis=-1), value)
@@ -184,31 +170,31 @@ def _attention(
     return o.Where(o.Cast(o.ReduceMax(allowed, [-1]), to=ir.DataType.BOOL), result, 0)
 
 
-TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {
+TRANSLATIONS: dict[Operator, Translation] = {
     aten._upsample_bicubic2d_aa.default: functools.partial(_antialiased, "cubic"),
     aten._upsample_bilinear2d_aa.default: functools.partial(_antialiased, "linear"),
     aten.amax.default: functools.partial(_extreme, "ReduceMax"),
     aten.amin.default: functools.partial(_extreme, "ReduceMin"),
-    aten.atan2.default: _on_floats(formulas.atan2),
+    aten.atan2.default: _on_floats(elementwise.atan2),
     aten.cross_entropy_loss.default: _cross_entropy,
     aten.cumprod.default: _cumprod,
     aten.div.Scalar_mode: _divide,
     aten.div.Tensor_mode: _divide,
-    aten.expm1.default: _on_floats(formulas.expm1),
+    aten.expm1.default: _on_floats(elementwise.expm1),
     aten.floor_divide.Scalar: _divide,
     aten.floor_divide.default: _divide,
     aten.log10.default: _on_floats(functools.partial(_logarithm, 10)),
-    aten.log1p.default: _on_floats(formulas.log1p),
+    aten.log1p.default: _on_floats(elementwise.log1p),
     aten.log2.default: _on_floats(functools.partial(_logarithm, 2)),
-    aten.log_sigmoid.default: formulas.log_sigmoid,
-    aten.logaddexp.default: _on_floats(formulas.log_add_exp),
+    aten.log_sigmoid.default: elementwise.log_sigmoid,
+    aten.logaddexp.default: _on_floats(elementwise.log_add_exp),
     aten.logaddexp2.default: _on_floats(_log_add_exp2),
-    aten.logcumsumexp.default: formulas.log_cumsum_exp,
+    aten.logcumsumexp.default: log_cumsum_exp,
     aten.remainder.Scalar: _remainder,
     aten.remainder.Tensor: _remainder,
     aten.scaled_dot_product_attention.default: _attention,
     aten.scatter.src: functools.partial(_scatter_reduce, kind=None, own=True),
     aten.scatter_reduce.two: _scatter_reduce,
-    aten.signbit.default: _on_floats(formulas.sign_bit),
+    aten.signbit.default: _on_floats(elementwise.sign_bit),
     aten.sort.stable: _stable_sort,
 }

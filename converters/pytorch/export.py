@@ -4,20 +4,19 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
-from unittest import mock
 
 import onnx_ir as ir
 import torch
 from onnx_ir.passes import common
 from torch.export import ExportedProgram
-from torch.onnx._internal.exporter import _core
 
+from onnx_ops import patches
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
 from onnx_ops.converters.layers import evaluation_copy
-from onnx_ops.converters.pytorch.corrections import exact_angles
-from onnx_ops.converters.pytorch.failures import lacks_translation, untranslated
-from onnx_ops.converters.pytorch.sizes import declare_fixed_sizes, general_sizes
-from onnx_ops.converters.pytorch.table import torch_translation_table
+from onnx_ops.converters.pytorch.failures import lacks_translation
+from onnx_ops.converters.pytorch.general_sizes import declare_fixed_sizes, max_pool1d, pooled_size
+from onnx_ops.converters.pytorch.internals import exporter_patches, untranslated
+from onnx_ops.converters.pytorch.translation_table import torch_translation_table
 
 
 def export_program(program: ExportedProgram, opset: int) -> ir.Model:
@@ -54,18 +53,6 @@ def export_module(
         return model
 
 
-def _without_constant_results() -> AbstractContextManager[Any]:
-    """The exporter means to leave Python constants out of the results, but fails on them."""
-    add_outputs = _core._handle_output_node
-
-    def add_other_outputs(node: torch.fx.Node, values: Any, graph_like: Any) -> None:
-        if isinstance(graph_like, ir.Graph):
-            node.args = (tuple(x for x in node.args[0] if isinstance(x, torch.fx.Node)),)
-        add_outputs(node, values, graph_like)
-
-    return mock.patch.object(_core, "_handle_output_node", add_other_outputs)
-
-
 def _evaluation_copy(module: torch.nn.Module) -> AbstractContextManager[torch.nn.Module]:
     layers = list(module.modules())
     # Some layers, such as LoRA's, write to their weights when they switch to eval mode.
@@ -79,18 +66,20 @@ def _export(
     capture: Callable[[], ExportedProgram],
     **inputs: Any,
 ) -> ir.Model:
+    table = torch_translation_table()
+    exact = exporter_patches(pooled_size, table[torch.ops.aten.atan2.default])
     try:
-        with general_sizes(), _without_constant_results(), exact_angles():
+        with exact, patches.attribute(torch, "max_pool1d", max_pool1d):
             exported = torch.onnx.export(
                 source,
                 **inputs,
                 opset_version=opset,
-                custom_translation_table=torch_translation_table(),
+                custom_translation_table=table,
                 optimize=False,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        if lacks_translation(error) and (reasons := untranslated(capture(), opset)):
+        if lacks_translation(error) and (reasons := untranslated(capture(), table, opset)):
             raise UnsupportedOpsError(reasons) from error
         raise
     _refuse_state(exported.model, exported.exported_program)

@@ -8,9 +8,10 @@ import onnx_ir as ir
 import torch
 
 import onnx_ops
+from onnx_ops.converters.pytorch.internals import Operator
 from onnx_ops.converters.pytorch.translation import Translation
-from onnx_ops.graph import Graph
-from onnx_ops.inference import dims_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.values import dims_of
 
 aten = torch.ops.aten
 
@@ -87,7 +88,7 @@ _FAMILIES: list[tuple[str, Callable[..., Any], tuple[int, ...]]] = [
     ("max_unpool{}d", _max_unpool, (2, 3)),
 ]
 
-TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {
+TRANSLATIONS: dict[Operator, Translation] = {
     getattr(aten, name.format(rank)).default: _with_optional_batch(rank, translation)
     for name, translation, ranks in _FAMILIES
     for rank in ranks

@@ -10,11 +10,10 @@ import numpy as np
 import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
-from torch.export.pt2_archive._package import load_pt2
-from torch.utils import _pytree as pytree
 
 from onnx_ops.converters.errors import ConversionError
 from onnx_ops.converters.pytorch.failures import reported
+from onnx_ops.converters.pytorch.internals import load_pt2, pytree
 
 _ADVICE = "save the model with torch.export.save(torch.export.export(module, args), path)"
 

@@ -5,11 +5,10 @@ That one changes results: it takes `x + 1e-8` for `x + 0`, and an accumulating s
 
 import onnx_ir as ir
 from onnx_ir.passes import common
-from onnxscript import optimizer, rewriter
+from onnxscript import rewriter
 from onnxscript.rewriter.rules import common as rules
 
-from onnx_ops.converters.pytorch.scatter import order_scatters
-from onnx_ops.converters.pytorch.unique import widen_unique
+from onnx_ops.graph.folding import fold_model
 
 # onnxruntime does the other useful rewrites when it loads a model.
 _RULES = (
@@ -31,22 +30,13 @@ _RULES = (
     rules.unsqueeze_unsqueeze_rule,
 )
 
-# Folding runs `onnx.reference`, which need not agree with onnxruntime on windows at an edge.
-_NOT_FOLDED = {"AveragePool", "GlobalMaxPool", "LpPool", "MaxPool", "MaxUnpool", "Resize"}
-
 
 def simplify(model: ir.Model) -> None:
     """Fold constants, and remove what does nothing."""
     common.InlinePass()(model)
-    widen_unique(model)
     for _ in range(2):
-        optimizer.fold_constants(
-            model,
-            onnx_shape_inference=True,
-            should_fold=lambda node: False if node.op_type in _NOT_FOLDED else None,
-        )
+        fold_model(model)
         rewriter.rewrite(model, _RULES)
-    order_scatters(model)
     ir.passes.Sequential(
         common.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0),
         common.LiftSubgraphInitializersToMainGraphPass(),

@@ -11,10 +11,10 @@ from typing import Any
 
 import onnx_ir as ir
 import onnxscript
-import torch
 
 from onnx_ops.converters.errors import UnsupportedOpsError
-from onnx_ops.graph import Graph
+from onnx_ops.converters.pytorch.internals import Operator, parameters_of
+from onnx_ops.graph.nodes import Graph
 
 Translation = Callable[..., Any]
 
@@ -22,9 +22,9 @@ Translation = Callable[..., Any]
 _EXPORTER_OPSET: Any = onnxscript.opset18
 
 
-def for_exporter(operator: torch._ops.OpOverload, translation: Translation) -> Callable[..., Any]:
+def for_exporter(operator: Operator, translation: Translation) -> Callable[..., Any]:
     """Return a translation in the form that `custom_translation_table` takes."""
-    parameters = operator._schema.arguments
+    parameters = parameters_of(operator)
 
     def replay(*args: Any, **kwargs: Any) -> Any:
         rest = [kwargs.get(each.name, each.default_value) for each in parameters[len(args) :]]

@@ -2,10 +2,10 @@
 
 import onnx_ir as ir
 
-from onnx_ops.bodies.catalog import function_of
+from onnx_ops.graph.schema import DOMAIN, VERSION
+from onnx_ops.graph.targets import IR_VERSION
+from onnx_ops.operators.catalog import SCHEMAS, function_of
 from onnx_ops.passes.our_nodes import our_nodes
-from onnx_ops.schemas import DOMAIN, SCHEMAS, VERSION
-from onnx_ops.targets import IR_VERSION
 
 
 def detach_bodies(model: ir.Model) -> None:

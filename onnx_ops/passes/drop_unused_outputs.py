@@ -2,8 +2,8 @@
 
 import onnx_ir as ir
 
+from onnx_ops.operators.catalog import SCHEMAS
 from onnx_ops.passes.our_nodes import our_nodes
-from onnx_ops.schemas import SCHEMAS
 
 
 def drop_unused_outputs(model: ir.Model) -> None:

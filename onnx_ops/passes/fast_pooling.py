@@ -6,18 +6,18 @@ from dataclasses import replace
 import onnx_ir as ir
 from onnx_ir.passes import common
 
-from onnx_ops.builders.pooling.maximum import POSITIONS_TAG, plane_starts
-from onnx_ops.builders.pooling.tensors import cast
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import known
-from onnx_ops.builders.window import Axis
-from onnx_ops.graph import Graph
+from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import known
+from onnx_ops.graph.targets import OPSETS
+from onnx_ops.graph.tensors import cast
+from onnx_ops.operators.pooling.maximum import POSITIONS_TAG, plane_starts
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 from onnx_ops.passes.pool_forms.blocked import BLOCK, Operator
 from onnx_ops.passes.pool_forms.nodes import stated_axes, stated_windows
 from onnx_ops.passes.pool_forms.positions import pool_with_positions
 from onnx_ops.passes.pool_forms.values import pool_values
-from onnx_ops.passes.replace import replace_node
-from onnx_ops.targets import OPSETS
 
 # Below this many taps in all, one node is done before several have started.
 LEAST_WORK = 50_000

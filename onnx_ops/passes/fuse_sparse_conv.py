@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
-from onnx_ops.passes.replace import replace_node
+from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.folding import evaluate
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.values import constant_of
+from onnx_ops.operators.catalog import schema_of
+from onnx_ops.operators.sparse_conv.schema import SPARSE_CONV
 from onnx_ops.passes.row_counts import RowCounts
-from onnx_ops.schemas import DOMAIN, SPARSE_CONV
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def _fuse_with_input(node: ir.Node, rows: RowCounts) -> ir.Node | None:
     """Replace `node`, and the convolution that feeds it, with one convolution, if that is exact."""
     for position, value in enumerate(node.inputs if node.domain == "" else ()):
         conv = None if value is None else value.producer()
-        if conv is None or (conv.domain, conv.op_type) != (DOMAIN, SPARSE_CONV.name):
+        if conv is None or schema_of(conv) is not SPARSE_CONV:
             continue
         result = conv.outputs[0]
         if conv.graph is not node.graph or result.is_graph_output() or len(result.uses()) != 1:
@@ -123,12 +125,7 @@ def _contents_of(value: ir.Value | np.ndarray | None) -> np.ndarray | None:
     node = value.producer()
     if node is None or node.domain != "" or node.op_type not in ("Transpose", "Unsqueeze"):
         return constant_of(value)
-    if (array := _contents_of(node.inputs[0])) is None:
-        return None
-    if node.op_type == "Transpose":
-        return array.transpose(node.attributes.get_ints("perm"))
-    axes = constant_of(node.inputs[1])
-    return None if axes is None else np.expand_dims(array, tuple(axes.tolist()))
+    return evaluate(node, _contents_of)
 
 
 def _rewrite(conv: ir.Node, absorbed: ir.Node, layer: _Layer) -> ir.Node:

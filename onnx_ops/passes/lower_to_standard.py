@@ -3,13 +3,10 @@
 import onnx_ir as ir
 from onnx_ir.passes import common
 
-from onnx_ops.bodies.catalog import NATIVE_WRITERS, WRITERS
-from onnx_ops.bodies.specialised import SpecialisedBody
+from onnx_ops.graph.schema import DOMAIN
+from onnx_ops.operators.catalog import specialise
 from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies
 from onnx_ops.passes.our_nodes import our_nodes
-from onnx_ops.passes.replace import replace_node
-from onnx_ops.schemas import DOMAIN
-from onnx_ops.targets import OPSETS
 
 _STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml", DOMAIN}
 
@@ -29,14 +26,8 @@ def lower_to_standard(model: ir.Model) -> None:
         )
     for node in our_nodes(model):
         if all(value is None or value.dtype is not None for value in node.inputs):
-            _specialise(node, min(model.opset_imports[""], OPSETS[-1]))
+            specialise(node, model.opset_imports[""])
     # A node whose types the file does not state gets the function's nodes, which take any.
     attach_bodies(model)
     if model.functions:
         common.InlinePass()(model)
-
-
-def _specialise(node: ir.Node, opset: int) -> None:
-    body = SpecialisedBody(node, opset)
-    write = NATIVE_WRITERS.get(node.op_type) or WRITERS[node.op_type]
-    replace_node(node, body, write(body, *node.inputs))

@@ -2,14 +2,15 @@
 
 import onnx_ir as ir
 
-from onnx_ops.schemas import DOMAIN, SCHEMAS, VERSION
-from onnx_ops.targets import OPSETS
+from onnx_ops.graph.editing import nodes_of
+from onnx_ops.graph.schema import DOMAIN, VERSION
+from onnx_ops.graph.targets import OPSETS
+from onnx_ops.operators.catalog import SCHEMAS
 
 
 def our_nodes(model: ir.Model) -> list[ir.Node]:
     """Return the nodes of our domain, having refused any that this release has no body for."""
-    scopes = [model.graph, *(function.graph for function in model.functions.values())]
-    nodes = [node for scope in scopes for node in scope.all_nodes() if node.domain == DOMAIN]
+    nodes = [node for node in nodes_of(model) if node.domain == DOMAIN]
     if not nodes:
         return nodes
     if (version := model.opset_imports.get(DOMAIN, VERSION)) != VERSION:

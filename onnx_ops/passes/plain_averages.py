@@ -2,13 +2,13 @@
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.average import average_by_taps, average_of_padded
-from onnx_ops.builders.pooling.tensors import cast
-from onnx_ops.graph import Graph
+from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.targets import OPSETS
+from onnx_ops.graph.tensors import cast
+from onnx_ops.operators.pooling.average import average_by_taps, average_of_padded
 from onnx_ops.passes.pool_forms.blocked import Operator
 from onnx_ops.passes.pool_forms.nodes import stated_windows
-from onnx_ops.passes.replace import replace_node
-from onnx_ops.targets import OPSETS
 
 
 def make_averages_plain(model: ir.Model) -> None:

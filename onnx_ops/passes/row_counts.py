@@ -4,32 +4,13 @@ from collections.abc import Hashable
 
 import onnx_ir as ir
 
-from onnx_ops import schemas
-from onnx_ops.schemas import DOMAIN
+from onnx_ops.operators.catalog import schema_of
 
-# The result has the rows of this input. A neighbour map counts as having its output rows.
-_FOLLOWS_INPUT = {
-    (DOMAIN, schemas.SUBMANIFOLD_NEIGHBORS.name): 0,
-    (DOMAIN, schemas.INVERSE_NEIGHBORS.name): 1,
-    (DOMAIN, schemas.SPARSE_CONV.name): 1,
-} | {
-    ("", op_type): 0
-    for op_type in (
-        *("Identity", "Cast", "BatchNormalization", "LayerNormalization", "Softmax"),
-        *("Relu", "LeakyRelu", "Clip", "Elu", "Gelu", "Sigmoid", "Tanh"),
-    )
+# Standard operators whose result has the rows of their first input.
+_ROW_BY_ROW = {
+    *("Identity", "Cast", "BatchNormalization", "LayerNormalization", "Softmax"),
+    *("Relu", "LeakyRelu", "Clip", "Elu", "Gelu", "Sigmoid", "Tanh"),
 }
-# The two results describe the same new sites.
-_MAKES_SITES = {
-    (DOMAIN, schema.name)
-    for schema in (
-        schemas.STRIDED_NEIGHBORS,
-        schemas.SPARSE_MAX_POOL_3D,
-        schemas.SPARSE_ADD,
-        schemas.DENSE_TO_SPARSE,
-    )
-}
-_BROADCASTS = {("", op_type) for op_type in ("Add", "Sub", "Mul", "Div")}
 
 
 def _declared_rows(value: ir.Value) -> int | str | None:
@@ -46,10 +27,17 @@ class RowCounts:
         self._labels: dict[ir.Value, Hashable] = {}
 
     def visit(self, node: ir.Node) -> None:
-        operator = node.domain, node.op_type
-        if operator in _MAKES_SITES:
-            self._labels[node.outputs[-1]] = self._label(node.outputs[0])
-        elif (source := self._source(node)) is not None:
+        if schema := schema_of(node):
+            labels: dict[str | None, Hashable] = {}
+            for port, value in zip(schema.inputs, node.inputs, strict=False):
+                # The label of a map that we did not make stands for its first axis, the taps.
+                made_by_us = value and (maker := value.producer()) and schema_of(maker)
+                if value is not None and (port.rows_axis == 0 or made_by_us):
+                    labels.setdefault(port.rows, self._label(value))
+            for port, value in zip(schema.outputs, node.outputs, strict=False):
+                if port.rows:
+                    self._labels[value] = labels.setdefault(port.rows, value)
+        elif node.domain == "" and (source := self._source(node)) is not None:
             self._labels[node.outputs[0]] = self._label(source)
 
     def same(self, a: ir.Value, b: ir.Value) -> bool:
@@ -65,22 +53,11 @@ class RowCounts:
         return value if declared is None else declared
 
     def _source(self, node: ir.Node) -> ir.Value | None:
-        operator = node.domain, node.op_type
-        if operator == (DOMAIN, schemas.SPARSE_CONV.name):
-            neighbors = node.inputs[1]
-            # The first axis of a map from elsewhere counts taps.
-            return neighbors if _is_ours(neighbors) else None
-        if operator in _FOLLOWS_INPUT:
-            return node.inputs[_FOLLOWS_INPUT[operator]]
-        if operator in _BROADCASTS:
+        along_channels = node.op_type == "Concat" and node.attributes.get_int("axis") == 1
+        if along_channels or node.op_type in _ROW_BY_ROW:
+            return node.inputs[0]
+        if node.op_type in ("Add", "Sub", "Mul", "Div"):
             a, b = node.inputs
             if a is not None and b is not None and a.shape and b.shape and len(a.shape) == 2:
                 return a if len(b.shape) < 2 or (len(b.shape) == 2 and self.same(a, b)) else None
-        if operator == ("", "Concat") and node.attributes.get_int("axis") == 1:
-            return node.inputs[0]
         return None
-
-
-def _is_ours(value: ir.Value | None) -> bool:
-    producer = None if value is None else value.producer()
-    return producer is not None and producer.domain == DOMAIN

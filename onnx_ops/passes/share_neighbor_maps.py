@@ -5,23 +5,15 @@ from collections.abc import Hashable
 
 import onnx_ir as ir
 
-from onnx_ops.inference import constant_of
-from onnx_ops.schemas import (
-    DOMAIN,
-    INVERSE_NEIGHBORS,
-    SCHEMAS,
-    STRIDED_NEIGHBORS,
-    SUBMANIFOLD_NEIGHBORS,
-)
-
-_MAPS = {schema.name for schema in (SUBMANIFOLD_NEIGHBORS, STRIDED_NEIGHBORS, INVERSE_NEIGHBORS)}
+from onnx_ops.graph.editing import attributes_of
+from onnx_ops.graph.values import LARGEST_SHAPE_TENSOR, constant_of, key_of_contents
+from onnx_ops.operators.catalog import schema_of
 
 # What builders and converters spell once per layer, on the way to its indices and its shape.
 _ARITHMETIC = {
     *("Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Less", "Where", "Cast", "CastLike"),
     *("Concat", "Gather", "Pad", "Reshape", "Shape", "Slice", "Squeeze", "Transpose", "Unsqueeze"),
 }
-_LARGEST_SHAPE_TENSOR = 64
 
 
 def share_neighbor_maps(model: ir.Model) -> None:
@@ -37,7 +29,7 @@ def _share(
         for attribute in node.attributes.values():
             if attribute.type == ir.AttributeType.GRAPH:
                 _share(attribute.as_graph(), earlier.new_child(), equal)
-        is_map = node.domain == DOMAIN and node.op_type in _MAPS
+        is_map = (schema := schema_of(node)) is not None and schema.shared
         if node.domain == "" and node.op_type == "Identity":
             equal[node.outputs[0]] = _key_of(node.inputs[0], equal)
         elif is_map or (node.domain == "" and node.op_type in _ARITHMETIC):
@@ -54,19 +46,13 @@ def _key_of(value: ir.Value | None, equal: dict[ir.Value, Hashable]) -> Hashable
     if value in equal:
         return equal[value]
     tensor = ir.convenience.get_const_tensor(value)
-    small = tensor is not None and tensor.size <= _LARGEST_SHAPE_TENSOR
-    if small and (array := constant_of(value)) is not None:
-        return array.dtype, array.shape, array.tobytes()
-    return value
+    small = tensor is not None and tensor.size <= LARGEST_SHAPE_TENSOR
+    return key_of_contents(array) if small and (array := constant_of(value)) is not None else value
 
 
 def _attributes_of(node: ir.Node) -> Hashable:
-    declared = SCHEMAS[node.op_type].attributes if node.domain == DOMAIN else {}
-    values = {name: attribute.default for name, attribute in declared.items()}
-    for name, attribute in node.attributes.items():
-        is_list = attribute.type == ir.AttributeType.INTS
-        values[name] = tuple(attribute.value) if is_list else attribute.value
-    return frozenset(values.items())
+    values = (schema.defaults() if (schema := schema_of(node)) else {}) | attributes_of(node)
+    return frozenset((name, tuple(x) if isinstance(x, list) else x) for name, x in values.items())
 
 
 def _replace(graph: ir.Graph, node: ir.Node, first: ir.Node) -> None:

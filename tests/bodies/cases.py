@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.backends import feeds_of, model_of
 from tests.references import mode, pixel_shuffle, sparse, sparse_conv
 

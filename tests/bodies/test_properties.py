@@ -8,7 +8,8 @@ from hypothesis.extra import numpy as arrays
 from onnx_ir import DataType
 
 import onnx_ops
-from onnx_ops.schemas import MODE, SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
+from onnx_ops.operators.mode.schema import MODE
 from tests.backends import Backend, model_of
 from tests.bodies.cases import Case, awkward
 from tests.bodies.runtimes import assert_same, run_stock, stock_session

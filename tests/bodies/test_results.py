@@ -7,8 +7,8 @@ import onnxruntime
 import pytest
 from packaging.version import Version
 
-from onnx_ops.schemas import SCHEMAS
-from onnx_ops.targets import DEFAULT_OPSET, OPSETS
+from onnx_ops.graph.targets import DEFAULT_OPSET, OPSETS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.backends import Backend
 from tests.bodies.browser import run_on_web
 from tests.bodies.cases import CASES, FIRST_CASES

@@ -11,8 +11,8 @@ import pytest
 
 import onnx_ops
 from onnx_ops.converters import onnx as onnx_route
-from onnx_ops.converters.cli import convert
-from onnx_ops.converters.cli.verify import compare
+from onnx_ops.converters import saving
+from onnx_ops.converters.verification import compare
 
 SAVED = Path(__file__).parents[2] / "models" / "saved"
 
@@ -136,7 +136,7 @@ def test_weights_in_a_side_file_stay_in_one(cli):
 def test_weights_too_large_for_one_file_move_to_a_side_file(cli, monkeypatch):
     save_with_side_file("big.onnx")
     onnx.save(onnx.load("big.onnx"), "inline.onnx")
-    monkeypatch.setattr(convert, "LARGEST_INLINE_WEIGHTS", 1000)
+    monkeypatch.setattr(saving, "LARGEST_INLINE_WEIGHTS", 1000)
     assert "out.onnx.data" in cli("convert", "inline.onnx", "-o", "out.onnx", "--verify")
 
 

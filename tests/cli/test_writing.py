@@ -4,7 +4,7 @@ import onnx_ir as ir
 import pytest
 
 import onnx_ops
-from onnx_ops.converters.cli.writing import write_inline
+from onnx_ops.converters.saving import write_inline
 
 
 @pytest.mark.parametrize("sizes", [[], [0], [1, 27, 28, 29, 30, 31, 32], [4090, 600_000]])

@@ -6,7 +6,7 @@ import onnx
 import onnxruntime
 
 import onnx_ops
-from benchmarks.harness import without_bodies
+from models.timing import without_bodies
 from tests.backends import model_of
 
 ROOT = Path(__file__).parents[2]

@@ -10,8 +10,9 @@ from PIL import Image
 
 import onnx_ops
 from onnx_ops.converters import ConversionError, from_onnx
-from onnx_ops.converters.description import TensorDescription
-from onnx_ops.converters.onnx import convert_to_ir, describe, load_model, run_source
+from onnx_ops.converters.loading import load_model
+from onnx_ops.converters.onnx import convert_to_ir, describe, run_source
+from onnx_ops.graph.description import TensorDescription
 from tests.onnx_converter.models import (
     assert_same_results,
     operators,

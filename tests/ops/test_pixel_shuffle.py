@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onnx_ops
-from onnx_ops.schemas import PIXEL_SHUFFLE, PIXEL_UNSHUFFLE
+from onnx_ops.operators.pixel_shuffle.schema import PIXEL_SHUFFLE, PIXEL_UNSHUFFLE
 from tests.backends import feeds_of, model_of
 from tests.references import pixel_shuffle as reference
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onnx_ops
-from onnx_ops.schemas import SPARSE_CONV
+from onnx_ops.operators.sparse_conv.schema import SPARSE_CONV
 from tests.backends import Backend
 from tests.references.sparse_conv import assert_close, sparse_conv
 

@@ -9,7 +9,7 @@ import pytest
 
 import onnx_ops
 from onnx_ops import sparse_conv3d, sparse_inverse_conv3d, subm_conv3d
-from onnx_ops.passes.name_values import name_values
+from onnx_ops.graph.naming import name_values
 from onnx_ops.passes.pipeline import finalize
 from tests.backends import Backend
 from tests.references.sparse import random_sites

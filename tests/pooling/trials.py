@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 
 import onnx_ops
-from onnx_ops.targets import OPSETS
+from onnx_ops.graph.targets import OPSETS
 
 _VERSION = tuple(map(int, onnxruntime.__version__.split(".")[:2]))
 RUNNABLE_OPSETS = [opset for opset in OPSETS if opset <= 21 or _VERSION >= (1, 23)]

@@ -7,7 +7,8 @@ import onnx
 import pytest
 
 from onnx_ops.converters import from_onnx
-from onnx_ops.schemas import DOMAIN, SCHEMAS
+from onnx_ops.graph.schema import DOMAIN
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.bodies.runtimes import stock_session
 from tests.released.record import assert_matches
 

@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from onnx_ops.schemas import DOMAIN, SCHEMAS, VERSION
-from onnx_ops.targets import DEFAULT_OPSET, IR_VERSION
+from onnx_ops.graph.schema import DOMAIN, VERSION
+from onnx_ops.graph.targets import DEFAULT_OPSET, IR_VERSION
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.backends import Backend
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.references.sparse import random_sites
 from tests.stress.calls import Call
 

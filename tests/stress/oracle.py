@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.references import mode, pixel_shuffle, sparse, sparse_conv
 from tests.stress.calls import bits_of
 

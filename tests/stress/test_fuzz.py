@@ -9,7 +9,7 @@ import os
 import numpy as np
 import pytest
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.stress.calls import bits_of
 from tests.stress.generators import pick, valid_call
 from tests.stress.mutations import mutate

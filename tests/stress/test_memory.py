@@ -7,7 +7,7 @@ import gc
 import numpy as np
 import pytest
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.stress.calls import Unpooled
 from tests.stress.generators import valid_call
 

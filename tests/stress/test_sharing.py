@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from onnx_ops.schemas import SCHEMAS
+from onnx_ops.operators.catalog import SCHEMAS
 from tests.backends import Backend
 from tests.stress.calls import bits_of
 from tests.stress.generators import valid_call

@@ -9,8 +9,8 @@ import torch
 from torch import nn
 
 from onnx_ops.converters import ConversionError, UnsupportedOpsError, from_torch
-from onnx_ops.converters.description import TensorDescription
 from onnx_ops.converters.pytorch import describe, run_source
+from onnx_ops.graph.description import TensorDescription
 from tests.torch_converter.compare import Function, assert_matches, convert, operators, run
 
 

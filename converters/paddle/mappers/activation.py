@@ -1,23 +1,18 @@
 """Activations, and dropout."""
 
-import functools
 import math
 from typing import Any
 
 import onnx_ir as ir
 
-from onnx_ops.converters import formulas
+from onnx_ops.converters.paddle.layouts import channel_axis
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    axis_of,
-    cast,
-    channel_axis,
-    int_vector,
-    rank,
-    size_of,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.elementwise import log_sigmoid
+from onnx_ops.graph.sizes import size_of, vector
+from onnx_ops.graph.tensors import cast
+from onnx_ops.graph.values import axis_of, rank
 
 # The ONNX operator, and Paddle's attribute for each of its attributes.
 _NATIVE: dict[str, tuple[str, dict[str, str]]] = {
@@ -32,13 +27,11 @@ _NATIVE: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
-def _native(op_type: str, names: dict[str, str], graph: Graph, op: Op) -> ir.Value:
+@mapper(*_NATIVE)
+def native(graph: Graph, op: Op) -> ir.Value:
+    op_type, names = _NATIVE[op.plain_name]
     attributes: dict[str, Any] = {ours: float(op.attr(theirs)) for ours, theirs in names.items()}
     return graph.standard(op_type, op.input(0), **attributes)
-
-
-for _name, _entry in _NATIVE.items():
-    mapper(_name)(functools.partial(_native, *_entry))
 
 
 @mapper("softmax", "log_softmax")
@@ -118,7 +111,7 @@ def mish(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("logsigmoid")
 def logsigmoid(graph: Graph, op: Op) -> ir.Value:
-    return formulas.log_sigmoid(graph, op.input(0))
+    return log_sigmoid(graph, op.input(0))
 
 
 @mapper("tanh_shrink")
@@ -181,7 +174,7 @@ def maxout(graph: Graph, op: Op) -> ir.Value:
     axis = axis_of(x, op.attr("axis"))
     channels = graph.op.Div(size_of(graph, x, axis), op.attr("groups"))
     shape = [*[0] * axis, channels, op.attr("groups"), graph.op.Shape(x, start=axis + 1)]
-    return graph.op.ReduceMax(graph.op.Reshape(x, int_vector(graph, shape)), [axis + 1], keepdims=0)
+    return graph.op.ReduceMax(graph.op.Reshape(x, vector(graph, shape)), [axis + 1], keepdims=0)
 
 
 @mapper("dropout")

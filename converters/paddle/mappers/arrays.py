@@ -4,8 +4,10 @@ import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, rank
-from onnx_ops.graph import Graph
+from onnx_ops.graph.control_flow import branch
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import as_scalar
+from onnx_ops.graph.values import rank
 
 
 def _described(sequence: ir.Value, dtype: ir.DataType, element_rank: int) -> ir.Value:
@@ -17,7 +19,6 @@ def _described(sequence: ir.Value, dtype: ir.DataType, element_rank: int) -> ir.
 
 @mapper("create_array")
 def create(graph: Graph, op: Op) -> ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
     return _described(
         graph.op.SequenceEmpty(dtype=op.dtype()), op.dtype(), len(op.output_types[0].shape)
     )
@@ -35,21 +36,18 @@ def read(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("array_write_")
 def write(graph: Graph, op: Op) -> ir.Value:
-    array, element, index = op.inputs()
+    o, (array, element, index) = graph.op, op.inputs()
     if rank(element) != rank(array):
         op.refuse("the tensors in an array must have one rank")
     index = as_scalar(graph, index, ir.DataType.INT64)
-    append, overwrite = Graph(graph.opset, "append"), Graph(graph.opset, "overwrite")
-    appended = append.op.SequenceInsert(array, element, index)
-    overwritten = overwrite.op.SequenceInsert(
-        overwrite.op.SequenceErase(array, index), element, index
-    )
-    result = graph.op.If(
-        graph.op.Less(index, graph.op.SequenceLength(array)),
-        then_branch=overwrite.to_ir([_described(overwritten, element.dtype, rank(element))]),
-        else_branch=append.to_ir([_described(appended, element.dtype, rank(element))]),
-    )
-    return _described(result, element.dtype, rank(element))
+
+    def insert(into: ir.Value) -> list[ir.Value]:
+        return [_described(o.SequenceInsert(into, element, index), element.dtype, rank(element))]
+
+    exists = o.Less(index, o.SequenceLength(array))
+    return branch(
+        graph, exists, lambda: insert(o.SequenceErase(array, index)), lambda: insert(array)
+    )[0]
 
 
 @mapper("array_pop")

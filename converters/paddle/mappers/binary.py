@@ -4,12 +4,13 @@ import functools
 
 import onnx_ir as ir
 
-from onnx_ops.converters import formulas
-from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import cast, rank, static_size
-from onnx_ops.graph import Graph
+from onnx_ops.graph.editing import attributes_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.elementwise import atan2, floor_divide, remainder, sign_bit, truncate
+from onnx_ops.graph.tensors import cast
+from onnx_ops.graph.values import is_float, rank, static_size
 
 _NATIVE = {
     "subtract": "Sub",
@@ -20,12 +21,11 @@ _NATIVE = {
 }
 
 
-def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
-    return graph.standard(op_type, *(cast(graph, x, op.dtype()) for x in op.inputs()))
-
-
-for _name, _op_type in _NATIVE.items():
-    mapper(_name)(functools.partial(_native, _op_type))
+@mapper(*_NATIVE)
+def native(graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(
+        _NATIVE[op.plain_name], *(cast(graph, x, op.dtype()) for x in op.inputs())
+    )
 
 
 def _commutative(graph: Graph, op: Op, on_numbers: str, on_booleans: str) -> ir.Value:
@@ -53,8 +53,8 @@ def add(graph: Graph, op: Op) -> ir.Value:
         or bias.shape != [1, static_size(x, 1), *[1] * (rank(x) - 2)]
     ):
         return _commutative(graph, op, "Add", "Or")
-    attributes = {name: attribute.value for name, attribute in node.attributes.items()}
-    return graph.standard(node.op_type, *node.inputs, graph.op.Reshape(bias, [-1]), **attributes)
+    inputs = *node.inputs, graph.op.Reshape(bias, [-1])
+    return graph.standard(node.op_type, *inputs, **attributes_of(node))
 
 
 @mapper("add_n")
@@ -62,19 +62,13 @@ def add_n(graph: Graph, op: Op) -> ir.Value:
     return functools.reduce(graph.op.Add, op.input(0))
 
 
-@mapper("remainder")
-def remainder(graph: Graph, op: Op) -> ir.Value:
-    return formulas.remainder(graph, *op.inputs())
-
-
-@mapper("floor_divide")
-def floor_divide(graph: Graph, op: Op) -> ir.Value:
-    return formulas.floor_divide(graph, *op.inputs())
+mapper("remainder")(lambda graph, op: remainder(graph, *op.inputs()))
+mapper("floor_divide")(lambda graph, op: floor_divide(graph, *op.inputs()))
 
 
 @mapper("trunc_divide")
 def trunc_divide(graph: Graph, op: Op) -> ir.Value:
-    return formulas.truncate(graph, graph.op.Div(*op.inputs()))
+    return truncate(graph, graph.op.Div(*op.inputs()))
 
 
 @mapper("fmax", "fmin")
@@ -87,14 +81,14 @@ def extreme_ignoring_nan(graph: Graph, op: Op) -> ir.Value:
 
 
 @mapper("atan2")
-def atan2(graph: Graph, op: Op) -> ir.Value:
-    return formulas.atan2(graph, *(cast(graph, value, op.dtype()) for value in op.inputs()))
+def angle_of(graph: Graph, op: Op) -> ir.Value:
+    return atan2(graph, *(cast(graph, value, op.dtype()) for value in op.inputs()))
 
 
 @mapper("copysign")
 def copysign(graph: Graph, op: Op) -> ir.Value:
     x, y = op.inputs()
-    negative = formulas.sign_bit(graph, y if is_float(y) else cast(graph, y, ir.DataType.FLOAT))
+    negative = sign_bit(graph, y if is_float(y) else cast(graph, y, ir.DataType.FLOAT))
     # A product keeps the sign of a zero, which onnxruntime's `Where` does not.
     signs = graph.op.Where(negative, graph.constant(-1, x.dtype), 1)
     return graph.op.Mul(graph.op.Abs(x), signs)

@@ -5,12 +5,13 @@ import math
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters.paddle.boxes import around, centre_and_size, corners, decoded
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import numbered, part
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import INT64_MAX, cast, int_vector
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.boxes import around, centre_and_size, corners, decoded
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.tensors import cast, numbered, part
+from onnx_ops.graph.values import INT64_MAX
 
 
 def _width_and_height(graph: Graph, x: ir.Value, dtype: ir.DataType) -> ir.Value:
@@ -32,7 +33,7 @@ def yolo_box(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     anchors, classes = np.reshape(op.attr("anchors"), (-1, 1, 1, 2)), op.attr("class_num")
     iou_aware, iou_share = op.attr("iou_aware"), op.attr("iou_aware_factor")
     fields = part(graph, x, len(anchors), INT64_MAX, 1) if iou_aware else x
-    shape = int_vector(graph, [0, len(anchors), 5 + classes, o.Shape(x, start=2)])
+    shape = vector(graph, [0, len(anchors), 5 + classes, o.Shape(x, start=2)])
     fields = o.Transpose(o.Reshape(fields, shape), perm=[0, 1, 3, 4, 2])
 
     confidence = o.Sigmoid(part(graph, fields, 4, 5))

@@ -4,19 +4,14 @@ from typing import Any
 
 import onnx_ir as ir
 
+from onnx_ops.converters.paddle.layouts import channel_axis
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    channel_axis,
-    int_vector,
-    move_axis,
-    rank,
-    size_of,
-    static_size,
-)
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import length, size_of, sizes_of, vector
+from onnx_ops.graph.tensors import arange, move_axis
+from onnx_ops.graph.values import constant_of, rank, static_size
+from onnx_ops.operators.sliding import Axis
 
 
 def _kernel(op: Op, weight: ir.Value) -> list[int]:
@@ -35,18 +30,12 @@ def _padding(graph: Graph, op: Op, x: ir.Value, weight: ir.Value) -> tuple[ir.Va
     )
     if pads is not None:
         return graph.constant(pads), dilations
-    totals = []
-    for axis, (size, stride) in enumerate(
-        zip(_kernel(op, weight), op.attr("strides"), strict=True)
-    ):
-        last = (
-            0 if stride == 1 else graph.op.Mod(graph.op.Sub(size_of(graph, x, axis + 2), 1), stride)
-        )
-        totals.append(graph.op.Max(graph.op.Sub(graph.constant([size - 1]), last), 0))
-    total = int_vector(graph, totals)
-    starts = graph.op.Div(total, 2)
     # With SAME, Paddle drops the dilation.
-    return graph.op.Concat(starts, graph.op.Sub(total, starts), axis=0), [1] * count
+    windows = zip(
+        _kernel(op, weight), op.attr("strides"), sizes_of(graph, x, op.name)[2:], strict=True
+    )
+    axes = [Axis(kernel, stride).padded_same(size) for kernel, stride, size in windows]
+    return vector(graph, [*(a.before for a in axes), *(a.after for a in axes)]), [1] * count
 
 
 @mapper("conv2d", "depthwise_conv2d", "conv3d")
@@ -76,7 +65,7 @@ def transposed_convolution(graph: Graph, op: Op) -> ir.Value:
     count = rank(x) - 2
     starts, ends = graph.op.Slice(pads, [0], [count]), graph.op.Slice(pads, [count], [2 * count])
     extra = graph.constant(op.attr("output_padding") or [0] * count)
-    wanted = int_vector(graph, op.input(2) if op.input_count > 2 else op.attr("output_size"))
+    wanted = vector(graph, op.input(2) if op.input_count > 2 else op.attr("output_size"))
     if static_size(wanted, 0) != 0:
         spans = [d * (size - 1) + 1 for d, size in zip(dilations, _kernel(op, weight), strict=True)]
         whole = graph.op.Add(
@@ -103,13 +92,13 @@ def unfold(graph: Graph, op: Op) -> ir.Value:
     x = graph.op.Pad(op.input(0), op.attr("paddings"), None, [2, 3])
     (height, width), strides, dilations = map(op.attr, ("kernel_sizes", "strides", "dilations"))
     for axis, size in ((3, width), (2, height)):
-        taps = graph.op.Range(0, graph.constant(size * dilations[axis - 2]), dilations[axis - 2])
-        limit = graph.op.Sub(size_of(graph, x, axis), (size - 1) * dilations[axis - 2])
-        origins = graph.op.Range(0, as_scalar(graph, limit, limit.dtype), strides[axis - 2])
+        taps = arange(graph, size, dilations[axis - 2])
+        limit = graph.op.Sub(length(graph, x, axis), (size - 1) * dilations[axis - 2])
+        origins = graph.op.Range(0, limit, strides[axis - 2])
         x = graph.op.Gather(x, graph.op.Add(graph.op.Unsqueeze(taps, [1]), origins), axis=axis)
     rows = graph.op.Mul(size_of(graph, x, 1), height * width)
     return graph.op.Reshape(
-        graph.op.Transpose(x, perm=[0, 1, 2, 4, 3, 5]), int_vector(graph, [0, rows, -1])
+        graph.op.Transpose(x, perm=[0, 1, 2, 4, 3, 5]), vector(graph, [0, rows, -1])
     )
 
 

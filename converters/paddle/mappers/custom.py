@@ -5,7 +5,7 @@ import onnx_ir as ir
 import onnx_ops
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
 
 
 @mapper("mode")

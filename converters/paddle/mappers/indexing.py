@@ -1,23 +1,16 @@
 """Gathering and scattering by index or mask."""
 
+import functools
+
 import onnx_ir as ir
 
-from onnx_ops.converters.formulas import scatter_reduce
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    cast,
-    fill,
-    int_vector,
-    positions,
-    rank,
-    scatter_along,
-    size_of,
-    static_size,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.scattering import scatter_along, scatter_at, scatter_reduce
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.tensors import arange, cast, fill
+from onnx_ops.graph.values import rank, static_size
 
 _INT64 = ir.DataType.INT64
 
@@ -34,7 +27,7 @@ def gather(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("index_select")
 def index_select(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Gather(op.input(0), int_vector(graph, op.input(1)), axis=op.attr("axis"))
+    return graph.op.Gather(op.input(0), vector(graph, op.input(1)), axis=op.attr("axis"))
 
 
 @mapper("gather_nd")
@@ -69,7 +62,7 @@ def embedding(graph: Graph, op: Op) -> ir.Value:
 @mapper("one_hot")
 def one_hot(graph: Graph, op: Op) -> ir.Value:
     index = graph.op.Unsqueeze(cast(graph, op.input(0), _INT64), [-1])
-    return cast(graph, graph.op.Equal(index, positions(graph, op.input(1))), op.dtype())
+    return cast(graph, graph.op.Equal(index, arange(graph, op.input(1))), op.dtype())
 
 
 def _true_positions(graph: Graph, x: ir.Value) -> ir.Value:
@@ -97,7 +90,7 @@ def masked_select(graph: Graph, op: Op) -> ir.Value:
 def scatter(graph: Graph, op: Op) -> ir.Value:
     x, index, updates = (
         op.input(0),
-        int_vector(graph, _without_unit_column(graph, op.input(1))),
+        vector(graph, _without_unit_column(graph, op.input(1))),
         op.input(2),
     )
     if rank(updates) < rank(x):
@@ -115,49 +108,26 @@ def index_add(graph: Graph, op: Op) -> ir.Value:
     return scatter_along(graph, x, op.attr("axis"), index, updates, "add")
 
 
-def _scatter_at(
-    graph: Graph, x: ir.Value, coordinates: list[ir.Value], updates: ir.Value, reduction: str | None
-) -> ir.Value:
-    """Write at the positions given by one index tensor for each leading axis, broadcast."""
-    row = graph.constant(0)
-    for axis, coordinate in enumerate(coordinates):
-        size = as_scalar(graph, size_of(graph, x, axis), _INT64)
-        coordinate = cast(graph, coordinate, _INT64)
-        from_front = graph.op.Where(
-            graph.op.Less(coordinate, 0), graph.op.Add(coordinate, size), coordinate
-        )
-        row = graph.op.Add(graph.op.Mul(row, size), from_front)
-    rest = graph.op.Shape(x, start=len(coordinates))
-    updates = graph.op.Expand(updates, int_vector(graph, [graph.op.Shape(row), rest]))
-    table, updates = (
-        graph.op.Flatten(x, axis=len(coordinates)),
-        graph.op.Flatten(updates, axis=rank(row)),
-    )
-    table = scatter_along(graph, table, 0, graph.op.Reshape(row, [-1]), updates, reduction)
-    return graph.op.Reshape(table, graph.op.Shape(x), allowzero=1)
-
-
-def _columns(graph: Graph, index: ir.Value) -> list[ir.Value]:
-    count = static_size(index, -1)
-    if count is None or count > MAX_RANK:
-        raise ValueError("the last size of its index must be static, and at most the input's rank")
-    return [graph.op.Gather(index, column, axis=-1) for column in range(count)]
-
-
 @mapper("scatter_nd_add")
 def scatter_nd_add(graph: Graph, op: Op) -> ir.Value:
     x, index, updates = op.inputs()
-    return _scatter_at(graph, x, _columns(graph, index), updates, "add")
+    return scatter_at(graph, x, cast(graph, index, _INT64), updates, "add")
 
 
 @mapper("index_put")
 def index_put(graph: Graph, op: Op) -> ir.Value:
-    x, indices, updates = op.inputs()
+    o, (x, indices, updates) = graph.op, op.inputs()
     coordinates: list[ir.Value] = []
     for index in indices:
-        is_mask = index.dtype == ir.DataType.BOOL
-        coordinates += _columns(graph, _true_positions(graph, index)) if is_mask else [index]
-    return _scatter_at(graph, x, coordinates, updates, "add" if op.attr("accumulate") else None)
+        if index.dtype == ir.DataType.BOOL:
+            found = _true_positions(graph, index)
+            coordinates += (o.Gather(found, axis, axis=1) for axis in range(rank(index)))
+        else:
+            coordinates.append(cast(graph, index, _INT64))
+    sizes = o.Shape(functools.reduce(o.Add, coordinates))
+    places = o.Concat(*(o.Unsqueeze(o.Expand(each, sizes), [-1]) for each in coordinates), axis=-1)
+    updates = o.Expand(updates, vector(graph, [sizes, o.Shape(x, start=len(coordinates))]))
+    return scatter_at(graph, x, places, updates, "add" if op.attr("accumulate") else None)
 
 
 @mapper("put_along_axis")

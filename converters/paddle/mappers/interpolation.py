@@ -5,20 +5,14 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters.formulas import resize_antialiased
+from onnx_ops.converters.paddle.layouts import channel_axis
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    cast,
-    channel_axis,
-    int_vector,
-    move_axis,
-    positions,
-    rank,
-    size_of,
-)
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.resizing import resize_antialiased
+from onnx_ops.graph.sizes import size_of, vector
+from onnx_ops.graph.tensors import arange, cast, move_axis
+from onnx_ops.graph.values import constant_of, rank
 
 _FLOAT, _DOUBLE, _INT64 = ir.DataType.FLOAT, ir.DataType.DOUBLE, ir.DataType.INT64
 # Minus the weight of a tap 1.5 pixels away.
@@ -40,7 +34,7 @@ def _target(graph: Graph, op: Op, count: int) -> tuple[ir.Value | None, ir.Value
         op.attr("scale"),
     )
     if (given := size_list or out_size) is not None:
-        return int_vector(graph, given), None
+        return vector(graph, given), None
     if scale_tensor is not None:
         return None, graph.op.Expand(cast(graph, scale_tensor, _DOUBLE), [count])
     if scales and min(scales) > 0:
@@ -117,7 +111,7 @@ def _nearest(graph: Graph, x: ir.Value, sizes: Any, scales: Any, corners: bool) 
     ratios = graph.op.Where(graph.op.Equal(changes, 0), 1, ratios)
     # The last axis is the slowest to gather, so it goes first, before upsampling grows the rest.
     for position in reversed(range(rank(x) - 2)):
-        steps = cast(graph, positions(graph, graph.op.Gather(sizes, position)), _FLOAT)
+        steps = cast(graph, arange(graph, graph.op.Gather(sizes, position)), _FLOAT)
         source = graph.op.Mul(steps, graph.op.Gather(ratios, position))
         if corners:
             source = graph.op.Add(cast(graph, source, _DOUBLE), 0.5)

@@ -4,19 +4,13 @@ import functools
 
 import onnx_ir as ir
 
-from onnx_ops.converters.paddle.loops import repeat
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import length, numbered
 from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    INT64_MAX,
-    cast,
-    move_axis,
-    rank,
-    size_of,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.linalg import inverse
+from onnx_ops.graph.tensors import cast, move_axis
+from onnx_ops.graph.values import rank
 
 
 def _product(graph: Graph, x: ir.Value, y: ir.Value, turn_x: bool, turn_y: bool) -> ir.Value:
@@ -107,34 +101,9 @@ def kron(graph: Graph, op: Op) -> ir.Value:
     return o.Reshape(products, o.Mul(o.Shape(x), o.Shape(y)), allowzero=1)
 
 
-def _inverse(graph: Graph, x: ir.Value) -> ir.Value:
-    """Gauss-Jordan elimination with partial pivoting, in float64."""
-    o, rows = graph.op, numbered(graph, x, -1)
-    identity = o.Expand(o.Equal(rows, o.Unsqueeze(rows, [1])), o.Shape(x))
-    both = o.Concat(*(cast(graph, each, ir.DataType.DOUBLE) for each in (x, identity)), axis=-1)
-
-    def eliminate(body: Graph, k: ir.Value, matrix: ir.Value) -> list[ir.Value]:
-        o = body.op
-        here, is_here = o.Unsqueeze(k, [0]), o.Equal(rows, k)
-        sizes = o.Where(o.Less(rows, k), -1, o.Abs(o.Gather(matrix, k, axis=-1)))
-        pivot = o.ArgMax(sizes, axis=rank(sizes) - 1)
-        swapped = o.Where(is_here, pivot, o.Where(o.Equal(rows, pivot), k, rows))
-        order = o.Expand(o.Unsqueeze(swapped, [-1]), o.Shape(matrix))
-        matrix = o.GatherElements(matrix, order, axis=-2)
-        row = o.Gather(matrix, here, axis=-2)
-        row = o.Div(row, o.Gather(row, here, axis=-1))
-        others = o.Sub(matrix, o.Mul(o.Gather(matrix, here, axis=-1), row))
-        return [o.Where(o.Unsqueeze(is_here, [1]), row, others)]
-
-    (reduced,) = repeat(graph, length(graph, x, -1), [both], eliminate)
-    result = o.Slice(reduced, size_of(graph, x, -1), [INT64_MAX], [-1])
-    result.shape = x.shape
-    return result
-
-
 @mapper("inverse")
-def inverse(graph: Graph, op: Op) -> ir.Value:
-    return cast(graph, _inverse(graph, op.input(0)), op.dtype())
+def invert(graph: Graph, op: Op) -> ir.Value:
+    return cast(graph, inverse(graph, op.input(0)), op.dtype())
 
 
 @mapper("solve")
@@ -142,5 +111,5 @@ def solve(graph: Graph, op: Op) -> ir.Value:
     o, (x, y) = graph.op, op.inputs()
     vectors = rank(y) == 1 or (rank(y) == rank(x) - 1 and len(op.output_types[0].shape) < rank(x))
     y = cast(graph, o.Unsqueeze(y, [-1]) if vectors else y, ir.DataType.DOUBLE)
-    result = cast(graph, o.MatMul(_inverse(graph, x), y), op.dtype())
+    result = cast(graph, o.MatMul(inverse(graph, x), y), op.dtype())
     return o.Squeeze(result, [-1]) if vectors else result

@@ -1,16 +1,14 @@
 """Comparisons, and logical and bitwise ops."""
 
-import functools
 import math
 
 import onnx_ir as ir
 
-from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import any_of
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, cast, fill, rank
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import any_of, as_scalar, cast, fill
+from onnx_ops.graph.values import is_float, rank
 
 _BOOL = ir.DataType.BOOL
 _ORDERINGS = {
@@ -19,27 +17,22 @@ _ORDERINGS = {
     "greater_than": "Greater",
     "greater_equal": "GreaterOrEqual",
 }
-_CONNECTIVES = {"and": "And", "or": "Or", "xor": "Xor", "not": "Not"}
 
 
-def _ordering(op_type: str, graph: Graph, op: Op) -> ir.Value:
+@mapper(*_ORDERINGS)
+def ordering(graph: Graph, op: Op) -> ir.Value:
     operands = (cast(graph, x, ir.DataType.INT32) if x.dtype == _BOOL else x for x in op.inputs())
-    return graph.standard(op_type, *operands)
+    return graph.standard(_ORDERINGS[op.plain_name], *operands)
 
 
-def _logical(op_type: str, graph: Graph, op: Op) -> ir.Value:
+@mapper(
+    *(f"{kind}_{name}" for kind in ("logical", "bitwise") for name in ("and", "or", "xor", "not"))
+)
+def connective(graph: Graph, op: Op) -> ir.Value:
+    op_type = op.name.split("_")[1].capitalize()
+    if op.name.startswith("bitwise") and op.dtype() != _BOOL:
+        return graph.standard(f"Bitwise{op_type}", *op.inputs())
     return graph.standard(op_type, *(cast(graph, x, _BOOL) for x in op.inputs()))
-
-
-def _bitwise(op_type: str, graph: Graph, op: Op) -> ir.Value:
-    return graph.standard(op_type if op.dtype() == _BOOL else f"Bitwise{op_type}", *op.inputs())
-
-
-for _name, _op_type in _ORDERINGS.items():
-    mapper(_name)(functools.partial(_ordering, _op_type))
-for _name, _op_type in _CONNECTIVES.items():
-    mapper(f"logical_{_name}")(functools.partial(_logical, _op_type))
-    mapper(f"bitwise_{_name}")(functools.partial(_bitwise, _op_type))
 
 
 @mapper("equal")

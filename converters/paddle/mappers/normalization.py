@@ -4,19 +4,14 @@ import functools
 
 import onnx_ir as ir
 
+from onnx_ops.converters.paddle.layouts import channel_axis
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    along,
-    axis_of,
-    cast,
-    channel_axis,
-    fill,
-    move_axis,
-    rank,
-    size_of,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.reductions import normalised_groups
+from onnx_ops.graph.sizes import size_of
+from onnx_ops.graph.tensors import along, cast, fill, move_axis
+from onnx_ops.graph.values import axis_of, rank
 
 # Each step of a spectral norm becomes nodes.
 _MOST_POWER_STEPS = 200
@@ -30,8 +25,8 @@ def _affine(graph: Graph, op: Op, position: int, x: ir.Value, shape: ir.Value) -
 
 def _scale_and_shift(graph: Graph, op: Op, x: ir.Value, axis: int) -> ir.Value:
     for op_type, position in (("Mul", 1), ("Add", 2)):
-        if (vector := op.optional(position)) is not None:
-            x = graph.standard(op_type, x, along(graph, cast(graph, vector, x.dtype), axis, x))
+        if (weight := op.optional(position)) is not None:
+            x = graph.standard(op_type, x, along(graph, cast(graph, weight, x.dtype), axis, x))
     return x
 
 
@@ -103,10 +98,7 @@ def instance_norm(graph: Graph, op: Op) -> ir.Value:
 def group_norm(graph: Graph, op: Op) -> ir.Value:
     axis, groups = channel_axis(op.input(0), op.attr("data_format")), op.attr("groups")
     x = move_axis(graph, op.input(0), axis, 1)
-    # onnxruntime has no kernel for GroupNormalization, whose meaning also changed at opset 21.
-    neutral = (fill(graph, [groups], value, x.dtype) for value in (1, 0))
-    grouped = graph.op.Reshape(x, [0, groups, -1])
-    y = graph.op.InstanceNormalization(grouped, *neutral, epsilon=op.attr("epsilon"))
+    y = normalised_groups(graph, x, groups, op.attr("epsilon"))
     y = _scale_and_shift(graph, op, graph.op.Reshape(y, graph.op.Shape(x)), 1)
     return move_axis(graph, y, 1, axis)
 

@@ -2,11 +2,13 @@
 
 import onnx_ir as ir
 
+from onnx_ops.converters.paddle.layouts import before_unsqueeze
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, before_unsqueeze, int_vector
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.tensors import as_scalar
+from onnx_ops.graph.values import constant_of
 
 _MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -26,7 +28,7 @@ def pad3d(graph: Graph, op: Op) -> ir.Value:
     value = value if mode == "constant" else None
     # Paddle lists the pads from the last spatial axis to the first; 6 is a zero that we append.
     sources = op.choice("data_format", {"NCDHW": [6, 6, 4, 2, 0], "NDHWC": [6, 4, 2, 0, 6]})
-    pads = int_vector(graph, [int_vector(graph, op.input(1)), 0, 0])
+    pads = vector(graph, [vector(graph, op.input(1)), 0, 0])
     known, unsqueezed = constant_of(pads), before_unsqueeze(x)
     added: list[int] = []
     # Padding the lower rank directly lets onnxruntime fold it into a convolution.

@@ -6,18 +6,19 @@ from typing import Any
 import onnx_ir as ir
 
 import onnx_ops
-from onnx_ops.builders.pooling.average import lp_pool
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import int_vector, rank
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.values import rank
+from onnx_ops.operators.pooling.average import lp_pool
 
 
 def _sizes(graph: Graph, op: Op, position: int) -> list[Any]:
     """Return one size for each of the two spatial axes, from an input that may vary."""
     if op.known(position) is not None:
         return op.ints(position)
-    sizes = int_vector(graph, op.input(position))
+    sizes = vector(graph, op.input(position))
     return [graph.op.Gather(sizes, axis) for axis in (-2, -1)]
 
 

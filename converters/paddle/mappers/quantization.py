@@ -4,8 +4,8 @@ import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import along, as_scalar, cast
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import along, as_scalar, cast
 
 
 def _scale(graph: Graph, op: Op) -> ir.Value:

@@ -3,21 +3,13 @@
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters.formulas import is_float
+from onnx_ops.converters.paddle.layouts import channel_axis
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    INT64_MAX,
-    axis_of,
-    cast,
-    channel_axis,
-    fill,
-    int_vector,
-    positions,
-    rank,
-    size_of,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import size_of, vector
+from onnx_ops.graph.tensors import arange, cast, fill, numbered
+from onnx_ops.graph.values import INT64_MAX, axis_of, rank
 
 
 @mapper("flip")
@@ -29,7 +21,7 @@ def flip(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("roll")
 def roll(graph: Graph, op: Op) -> ir.Value:
-    x, shifts, axes = op.input(0), int_vector(graph, op.input(1)), op.attr("axis")
+    x, shifts, axes = op.input(0), vector(graph, op.input(1)), op.attr("axis")
     rolled = x if axes else graph.op.Reshape(x, [-1])
     for position, axis in enumerate(axes or [0]):
         size = graph.op.Max(size_of(graph, rolled, axis), 1)
@@ -46,14 +38,14 @@ def repeat_interleave(graph: Graph, op: Op) -> ir.Value:
     op.ignore("output_size")  # A hint, which saves a synchronisation on a GPU.
     x, axis, repeats = op.input(0), op.attr("axis"), op.attr("repeats")
     total = graph.op.Mul(size_of(graph, x, axis), repeats)
-    return graph.op.Gather(x, graph.op.Div(positions(graph, total), repeats), axis=axis)
+    return graph.op.Gather(x, graph.op.Div(arange(graph, total), repeats), axis=axis)
 
 
 @mapper("repeat_interleave_with_tensor_index")
 def repeat_each(graph: Graph, op: Op) -> ir.Value:
     op.ignore("output_size")  # A hint, which saves a synchronisation on a GPU.
     x, axis = op.input(0), op.attr("axis")
-    repeats = graph.op.Expand(int_vector(graph, op.input(1)), size_of(graph, x, axis))
+    repeats = graph.op.Expand(vector(graph, op.input(1)), size_of(graph, x, axis))
     # The source of an output position is the number of runs that have ended by then.
     slots = fill(graph, graph.op.Add(graph.op.ReduceSum(repeats), 1), 0, repeats.dtype)
     ones = fill(graph, graph.op.Shape(repeats), 1, repeats.dtype)
@@ -63,11 +55,7 @@ def repeat_each(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("tril", "triu")
 def triangle(graph: Graph, op: Op) -> ir.Value:
-    x = op.input(0)
-    # onnxruntime has no kernel for the narrower integers.
-    wide = x if is_float(x) else cast(graph, x, ir.DataType.INT64)
-    kept = graph.op.Trilu(wide, op.attr("diagonal"), upper=int(op.name.startswith("triu")))
-    return cast(graph, kept, x.dtype)
+    return graph.op.Trilu(op.input(0), op.attr("diagonal"), upper=int(op.name.startswith("triu")))
 
 
 def _diagonal(graph: Graph, x: ir.Value, offset: int, first: int, second: int) -> ir.Value:
@@ -75,8 +63,8 @@ def _diagonal(graph: Graph, x: ir.Value, offset: int, first: int, second: int) -
     x = graph.op.Slice(x, [max(-offset, 0), max(offset, 0)], [INT64_MAX] * 2, pair)
     rows, columns = (size_of(graph, x, axis) for axis in pair)
     x = graph.op.Transpose(x, perm=[*(axis for axis in range(rank(x)) if axis not in pair), *pair])
-    flat_shape = int_vector(graph, [graph.op.Shape(x, end=-2), graph.op.Mul(rows, columns)])
-    index = graph.op.Mul(positions(graph, graph.op.Min(rows, columns)), graph.op.Add(columns, 1))
+    flat_shape = vector(graph, [graph.op.Shape(x, end=-2), graph.op.Mul(rows, columns)])
+    index = graph.op.Mul(arange(graph, graph.op.Min(rows, columns)), graph.op.Add(columns, 1))
     return graph.op.Gather(graph.op.Reshape(x, flat_shape, allowzero=1), index, axis=-1)
 
 
@@ -88,7 +76,7 @@ def diagonal(graph: Graph, op: Op) -> ir.Value:
 
 def _embed(graph: Graph, x: ir.Value, offset: int, background: float) -> ir.Value:
     """Put the last axis on a diagonal of two new last axes."""
-    index = positions(graph, graph.op.Add(size_of(graph, x, -1), abs(offset)))
+    index = arange(graph, graph.op.Add(size_of(graph, x, -1), abs(offset)))
     on_diagonal = graph.op.Equal(graph.op.Unsqueeze(graph.op.Add(index, offset), [1]), index)
     by_column = graph.op.Pad(x, [max(offset, 0), max(-offset, 0)], None, [-1])
     return graph.op.Where(on_diagonal, graph.op.Unsqueeze(by_column, [-2]), background)
@@ -120,7 +108,7 @@ def diag_embed(graph: Graph, op: Op) -> ir.Value:
 def channel_shuffle(graph: Graph, op: Op) -> ir.Value:
     x = op.input(0)
     axis = channel_axis(x, op.attr("data_format"))
-    order = graph.op.Reshape(positions(graph, size_of(graph, x, axis)), [op.attr("groups"), -1])
+    order = graph.op.Reshape(numbered(graph, x, axis), [op.attr("groups"), -1])
     return graph.op.Gather(x, graph.op.Reshape(graph.op.Transpose(order), [-1]), axis=axis)
 
 
@@ -130,9 +118,7 @@ def temporal_shift(graph: Graph, op: Op) -> ir.Value:
     axis = channel_axis(x, op.attr("data_format"))
     channels = cast(graph, size_of(graph, x, axis), ir.DataType.FLOAT)
     cuts = [cast(graph, graph.op.Mul(channels, n * ratio), ir.DataType.INT64) for n in (1, 2)]
-    clips = graph.op.Reshape(
-        x, int_vector(graph, [-1, op.attr("seg_num"), graph.op.Shape(x, start=1)])
-    )
+    clips = graph.op.Reshape(x, vector(graph, [-1, op.attr("seg_num"), graph.op.Shape(x, start=1)]))
     parts = []
     for start, end, delay in zip([[0], *cuts], [*cuts, [INT64_MAX]], (1, -1, 0), strict=True):
         part = graph.op.Slice(clips, start, end, [axis + 1])

@@ -5,10 +5,10 @@ from typing import Any
 import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import part
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, cast, static_size
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import arange, as_scalar, cast, part
+from onnx_ops.graph.values import static_size
 
 # The ONNX operator, Paddle's gates in ONNX's order, and the activation where it is a choice.
 _CELLS = {
@@ -74,5 +74,5 @@ def sequence_mask(graph: Graph, op: Op) -> ir.Value:
         width = o.Where(o.Less(width, 0), longest, width)
     elif known.item() < 0:
         width = longest
-    steps = cast(graph, o.Range(0, width, 1), lengths.dtype)
+    steps = cast(graph, arange(graph, width), lengths.dtype)
     return cast(graph, o.Less(steps, o.Unsqueeze(lengths, [-1])), op.dtype())

@@ -1,17 +1,16 @@
 """Reductions and running sums."""
 
-import functools
 import math
 
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters import formulas
-from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, axis_of, cast, rank
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.reductions import cumulative_product, extreme, log_cumsum_exp
+from onnx_ops.graph.tensors import as_scalar, cast
+from onnx_ops.graph.values import axis_of, is_float, rank
 
 _NATIVE = {
     "sum": "ReduceSum",
@@ -36,22 +35,18 @@ def _axes(op: Op) -> list[int]:
 
 def _reduce(graph: Graph, op_type: str, x: ir.Value, axes: list[int], keep: bool) -> ir.Value:
     if axes and op_type in ("ReduceMax", "ReduceMin"):
-        return formulas.extreme(graph, op_type, x, axes, keep)
+        return extreme(graph, op_type, x, axes, keep)
     return graph.standard(op_type, x, axes, keepdims=int(keep)) if axes else x
 
 
-def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
-    dtype = op.dtype()
+@mapper(*_NATIVE)
+def native(graph: Graph, op: Op) -> ir.Value:
+    op_type, dtype = _NATIVE[op.plain_name], op.dtype()
     if op_type == "ReduceMean" and dtype == ir.DataType.BOOL:
         op_type = "ReduceMax"  # Any mean above zero is true.
     narrow = dtype.itemsize < 4 and not dtype.is_floating_point()
     x = cast(graph, cast(graph, op.input(0), dtype), ir.DataType.INT32 if narrow else dtype)
     return cast(graph, _reduce(graph, op_type, x, _axes(op), op.attr("keepdim")), dtype)
-
-
-for _name, _op_type in _NATIVE.items():
-    mapper(_name)(functools.partial(_native, _op_type))
 
 
 @mapper("mean_all")
@@ -70,7 +65,6 @@ def any_or_all(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("argmax", "argmin")
 def index_of_extreme(graph: Graph, op: Op) -> ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
     x, axis, keep = op.input(0), op.scalar(1), op.attr("keepdims")
     op_type = "ArgMax" if op.name == "argmax" else "ArgMin"
     if op.attr("flatten") or not rank(x):
@@ -137,7 +131,6 @@ def spread(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("nansum")
 def nansum(graph: Graph, op: Op) -> ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
     x = op.input(0)
     x = graph.op.Where(graph.op.IsNaN(x), 0, x) if is_float(x) else x
     return _reduce(graph, "ReduceSum", cast(graph, x, op.dtype()), _axes(op), op.attr("keepdim"))
@@ -157,7 +150,7 @@ def cumsum(graph: Graph, op: Op) -> ir.Value:
 def cumprod(graph: Graph, op: Op) -> ir.Value:
     op.require("exclusive", False)
     op.require("reverse", False)
-    return formulas.cumulative_product(graph, op.input(0), axis_of(op.input(0), op.attr("dim")))
+    return cumulative_product(graph, op.input(0), axis_of(op.input(0), op.attr("dim")))
 
 
 @mapper("logcumsumexp")
@@ -165,4 +158,4 @@ def logcumsumexp(graph: Graph, op: Op) -> ir.Value:
     op.require("exclusive", False)
     op.require("reverse", False)
     x = graph.op.Reshape(op.input(0), [-1]) if op.attr("flatten") else op.input(0)
-    return formulas.log_cumsum_exp(graph, x, axis_of(x, op.attr("axis")))
+    return log_cumsum_exp(graph, x, axis_of(x, op.attr("axis")))

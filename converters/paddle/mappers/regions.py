@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters.paddle.boxes import area, image_of_each
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import count, numbered
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import cast, int_vector, size_of, static_size
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.boxes import area, image_of_each
+from onnx_ops.graph.sizes import size_of, vector
+from onnx_ops.graph.tensors import cast, count, numbered
+from onnx_ops.graph.values import static_size
 
 
 def _boxes_per_image(op: Op, position: int) -> ir.Value:
@@ -21,8 +22,6 @@ def _boxes_per_image(op: Op, position: int) -> ir.Value:
 @mapper("roi_align")
 def roi_align(graph: Graph, op: Op) -> ir.Value:
     x, boxes = op.input(0), op.input(1)
-    if graph.opset > 21:
-        op.refuse("onnxruntime has RoiAlign only up to opset 21")
     return graph.op.RoiAlign(
         x,
         boxes,
@@ -38,8 +37,6 @@ def roi_align(graph: Graph, op: Op) -> ir.Value:
 @mapper("roi_pool")
 def roi_pool(graph: Graph, op: Op) -> ir.Value:
     x, boxes = op.input(0), op.input(1)
-    if x.dtype == ir.DataType.DOUBLE or graph.opset > 21:
-        op.refuse("onnxruntime has MaxRoiPool only for float32, and up to opset 21")
     images = cast(graph, image_of_each(graph, boxes, _boxes_per_image(op, 2)), boxes.dtype)
     return graph.op.MaxRoiPool(
         x,
@@ -88,7 +85,7 @@ def deformable_conv(graph: Graph, op: Op) -> ir.Value:
     )
     taps, channels = math.prod(kernel), groups * group_channels
     height, width = size_of(graph, offsets, 2), size_of(graph, offsets, 3)
-    offsets = o.Reshape(offsets, int_vector(graph, [-1, taps, 2, height, width]))
+    offsets = o.Reshape(offsets, vector(graph, [-1, taps, 2, height, width]))
 
     # GridSample wants (x, y), scaled so that the map spans -1 to 1.
     coordinates = []
@@ -100,11 +97,11 @@ def deformable_conv(graph: Graph, op: Op) -> ir.Value:
         moved = o.Add(centres, o.Gather(offsets, axis, axis=2))
         scaled = o.Div(o.Mul(moved, 2), cast(graph, size_of(graph, x, 2 + axis), x.dtype))
         coordinates.append(o.Reshape(o.Sub(scaled, 1), [0, taps, -1, 1]))
-    planes = o.Reshape(x, int_vector(graph, [-1, channels // offset_groups, o.Shape(x, start=2)]))
+    planes = o.Reshape(x, vector(graph, [-1, channels // offset_groups, o.Shape(x, start=2)]))
     samples = o.GridSample(planes, o.Concat(*coordinates, axis=3), align_corners=0)
     if mask is not None:
         samples = o.Mul(
-            samples, o.Reshape(mask, int_vector(graph, [-1, 1, taps, o.Mul(height, width)]))
+            samples, o.Reshape(mask, vector(graph, [-1, 1, taps, o.Mul(height, width)]))
         )
-    samples = o.Reshape(samples, int_vector(graph, [-1, channels * taps, height, width]))
+    samples = o.Reshape(samples, vector(graph, [-1, channels * taps, height, width]))
     return o.Conv(samples, o.Reshape(weight, [filters, -1, 1, 1]), group=groups)

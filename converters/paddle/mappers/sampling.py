@@ -4,11 +4,9 @@ import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    int_vector,
-    rank,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.values import rank
 
 
 @mapper("grid_sample")
@@ -35,5 +33,5 @@ def grid_sample(graph: Graph, op: Op) -> ir.Value:
 def affine_grid(graph: Graph, op: Op) -> ir.Value:
     if graph.opset < 20:
         op.refuse("it needs opset 20 or later")
-    shape = int_vector(graph, op.input(1))
+    shape = vector(graph, op.input(1))
     return graph.op.AffineGrid(op.input(0), shape, align_corners=int(op.attr("align_corners")))

@@ -1,26 +1,19 @@
 """Ops that read or change a tensor's shape, join tensors or split them."""
 
 import functools
-import math
 from typing import Any
 
 import onnx_ir as ir
 
-from onnx_ops.converters.paddle.folding import sizes_in
+from onnx_ops.converters.paddle.layouts import before_unsqueeze
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.program import MAX_RANK
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    as_scalar,
-    axis_of,
-    before_unsqueeze,
-    cast,
-    int_vector,
-    rank,
-    size_of,
-    static_size,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.folding import sizes_in
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import size_of, vector, volume
+from onnx_ops.graph.tensors import as_scalar, cast
+from onnx_ops.graph.values import axis_of, rank, static_size
 
 
 @mapper("shape", "shape64")
@@ -35,7 +28,7 @@ def numel(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("reshape")
 def reshape(graph: Graph, op: Op) -> ir.Value:
-    target = int_vector(graph, op.input(1))
+    target = vector(graph, op.input(1))
     sizes = sizes_in(target)
     # A written 0 copies a size. A computed one, such as a count of boxes, means an empty result.
     computed = sizes is not None and sizes.dtype == object and 0 not in sizes.tolist()
@@ -47,19 +40,16 @@ def reshape(graph: Graph, op: Op) -> ir.Value:
 def flatten(graph: Graph, op: Op) -> ir.Value:
     x = op.input(0)
     first, last = axis_of(x, op.attr("start_axis")), axis_of(x, op.attr("stop_axis"))
-    if rank(x) == 0:
-        return graph.op.Reshape(x, [1])
+    if (first, last) == (0, max(rank(x) - 1, 0)):
+        return x if rank(x) == 1 else graph.op.Reshape(x, [-1])
     if first == last:
         return x
     if (first, last) == (1, rank(x) - 1):
         return graph.op.Flatten(x)
-    sizes = [static_size(x, axis) for axis in range(first, last + 1)]
-    merged = -1 if None in sizes else math.prod(filter(None, sizes)) * (0 not in sizes)
-    if merged == -1 and (first, last) != (0, rank(x) - 1):
-        # Not -1, which is ambiguous when another axis is empty.
-        merged = graph.op.ReduceProd(graph.op.Shape(x, start=first, end=last + 1))
+    # Not -1, which is ambiguous when another axis is empty.
+    merged = volume(graph, graph.op.Shape(x, start=first, end=last + 1))
     parts = [graph.op.Shape(x, end=first), merged, graph.op.Shape(x, start=last + 1)]
-    return graph.op.Reshape(x, int_vector(graph, parts), allowzero=1)
+    return graph.op.Reshape(x, vector(graph, parts), allowzero=1)
 
 
 @mapper("squeeze")
@@ -124,7 +114,7 @@ def _split(graph: Graph, op: Op, axis: int, sizes: Any = None) -> list[ir.Value]
 
 @mapper("split")
 def split(graph: Graph, op: Op) -> list[ir.Value]:
-    sizes, axis, known = int_vector(graph, op.input(1)), op.scalar(2), op.known(1)
+    sizes, axis, known = vector(graph, op.input(1)), op.scalar(2), op.known(1)
     if known is None or -1 in known:
         # One size may be -1, for what the others leave.
         given = graph.op.ReduceSum(sizes) if known is None else int(known.sum())
@@ -149,7 +139,7 @@ def unbind(graph: Graph, op: Op) -> list[ir.Value]:
 @mapper("expand")
 def expand(graph: Graph, op: Op) -> ir.Value:
     # -1 keeps a size, as 1 does in ONNX.
-    target = int_vector(graph, op.input(1))
+    target = vector(graph, op.input(1))
     return graph.op.Expand(op.input(0), graph.op.Abs(target))
 
 
@@ -169,10 +159,10 @@ def broadcast_tensors(graph: Graph, op: Op) -> list[ir.Value]:
 
 @mapper("tile")
 def tile(graph: Graph, op: Op) -> ir.Value:
-    x, repeats = op.input(0), int_vector(graph, op.input(1))
+    x, repeats = op.input(0), vector(graph, op.input(1))
     count = static_size(repeats, 0)
     if count is None or count > MAX_RANK:
         op.refuse(f"the number of repeats must be static, and at most {MAX_RANK}")
     if count > rank(x):
         x = graph.op.Unsqueeze(x, list(range(count - rank(x))))
-    return graph.op.Tile(x, int_vector(graph, [*[1] * (rank(x) - count), repeats]))
+    return graph.op.Tile(x, vector(graph, [*[1] * (rank(x) - count), repeats]))

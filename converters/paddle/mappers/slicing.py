@@ -7,24 +7,17 @@ import onnx_ir as ir
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    INT64_MAX,
-    axis_of,
-    cast,
-    int_vector,
-    positions,
-    rank,
-    scatter_along,
-    size_of,
-)
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.scattering import scatter_along
+from onnx_ops.graph.sizes import size_of, vector
+from onnx_ops.graph.tensors import cast, numbered
+from onnx_ops.graph.values import INT64_MAX, axis_of, constant_of, rank
 
 
 @mapper("slice")
 def slice_axes(graph: Graph, op: Op) -> ir.Value:
     op.ignore("infer_flags")  # They mark the bounds that are tensors.
-    x, starts, ends = op.input(0), int_vector(graph, op.input(1)), int_vector(graph, op.input(2))
+    x, starts, ends = op.input(0), vector(graph, op.input(1)), vector(graph, op.input(2))
     axes = [axis_of(x, axis) for axis in op.attr("axes")]
     dropped = sorted((axis_of(x, axis) for axis in op.attr("decrease_axis")), reverse=True)
     if kept := [position for position, axis in enumerate(axes) if axis not in dropped]:
@@ -40,7 +33,7 @@ def _slice(
 ) -> ir.Value:
     if steps is not None and ((known := constant_of(steps)) is None or known.min() < 0):
         # Stepping back from before the first element gives nothing in Paddle, and it in ONNX.
-        first = graph.op.Neg(int_vector(graph, [size_of(graph, x, axis) for axis in axes]))
+        first = graph.op.Neg(vector(graph, [size_of(graph, x, axis) for axis in axes]))
         ends = graph.op.Where(
             graph.op.Less(graph.op.Where(graph.op.Less(steps, 0), starts, 0), first), 0, ends
         )
@@ -56,13 +49,13 @@ def _slice(
 @mapper("strided_slice")
 def strided_slice(graph: Graph, op: Op) -> ir.Value:
     x = op.input(0)
-    starts, ends, steps = (int_vector(graph, op.input(position)) for position in (1, 2, 3))
+    starts, ends, steps = (vector(graph, op.input(position)) for position in (1, 2, 3))
     return _slice(graph, x, starts, ends, [axis_of(x, axis) for axis in op.attr("axes")], steps)
 
 
 @mapper("crop")
 def crop(graph: Graph, op: Op) -> ir.Value:
-    x, sizes, starts = op.input(0), int_vector(graph, op.input(1)), int_vector(graph, op.input(2))
+    x, sizes, starts = op.input(0), vector(graph, op.input(1)), vector(graph, op.input(2))
     ends = graph.op.Where(graph.op.Less(sizes, 0), INT64_MAX, graph.op.Add(starts, sizes))
     return _slice(graph, x, starts, ends, list(range(rank(x))))
 
@@ -71,13 +64,13 @@ def _assign(graph: Graph, op: Op, value: ir.Value, first_bound: int) -> ir.Value
     """Return input 0 with `value` broadcast over a slice, whose bounds are three inputs."""
     x = op.input(0)
     axes = [axis_of(x, axis) for axis in op.attr("axes")]
-    bounds = [int_vector(graph, op.input(first_bound + i)) for i in range(3)]
+    bounds = [vector(graph, op.input(first_bound + i)) for i in range(3)]
     dropped, added = sorted(op.attr("decrease_axes")), op.attr("none_axes")
     # Narrow one axis at a time, then write each level back into the one before it.
     levels = []
     for position, axis in enumerate(axes):
         start, end, step = (graph.op.Gather(bound, [position]) for bound in bounds)
-        every = positions(graph, size_of(graph, x, axis))
+        every = numbered(graph, x, axis)
         if axis in dropped:
             index = graph.op.Gather(every, start)
         else:
@@ -87,7 +80,7 @@ def _assign(graph: Graph, op: Op, value: ir.Value, first_bound: int) -> ir.Value
     seen: list[Any] = [size_of(graph, x, axis) for axis in range(rank(x)) if axis not in dropped]
     for axis in added:
         seen.insert(axis, 1)
-    value = graph.op.Expand(cast(graph, value, x.dtype), int_vector(graph, seen))
+    value = graph.op.Expand(cast(graph, value, x.dtype), vector(graph, seen))
     value = graph.op.Reshape(value, graph.op.Shape(x), allowzero=1)
     for outer, axis, index in reversed(levels):
         value = scatter_along(graph, outer, axis, index, value)

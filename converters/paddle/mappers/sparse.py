@@ -7,13 +7,12 @@ from typing import Any
 import onnx_ir as ir
 
 import onnx_ops
-from onnx_ops.builders.sparse import SparseTensor
-from onnx_ops.builders.sparse.tensor import grid_of
-from onnx_ops.converters.paddle.coo import Coo, checked, coalesced, mark_sorted, remember
+from onnx_ops.converters.paddle.coo import Coo, coalesced, if_sorted, mark_sorted, remember
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import rank, static_size
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.values import rank, static_size
+from onnx_ops.operators.sparse.tensor import SparseTensor, grid_of
 
 # The columns of (n, d, h, w) that an NHWC tensor has.
 _PLANAR_COLUMNS = [0, 2, 3]
@@ -142,7 +141,7 @@ def _submanifold(graph: Graph, op: Op, x: Coo, weight: ir.Value) -> SparseTensor
         if first_kernel != kernel or coalesced(graph, first).indices is not sites.indices:
             op.refuse(f"key {key!r} is used for two kernel sizes, or for two sets of sites")
         if first.indices is not x.tensor.indices:
-            values = checked(graph, sites.values, first, "keyed submanifold convolution")
+            values = if_sorted(graph, sites.values, first, "keyed submanifold convolution")
             sites = sites._replace(values=values)
             x.keyed[key] = kernel, sites  # One check serves the later layers too.
     return onnx_ops.subm_conv3d(graph, sites, weight)

@@ -5,12 +5,13 @@ from dataclasses import replace
 import onnx_ir as ir
 
 import onnx_ops
-from onnx_ops.builders.sparse import SparseTensor
-from onnx_ops.converters.paddle.coo import Coo, checked, coalesced, mark_sorted
+from onnx_ops.converters.paddle.coo import Coo, coalesced, if_sorted, mark_sorted
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import built_in_mappers, mapper
-from onnx_ops.converters.paddle.tensors import cast, fill, rank
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.tensors import cast, fill
+from onnx_ops.graph.values import rank
+from onnx_ops.operators.sparse.tensor import SparseTensor
 
 _LIKE_DENSE = "abs asin asinh atan atanh expm1 log1p relu relu6 sin sinh sqrt square tan tanh"
 
@@ -18,8 +19,9 @@ _LIKE_DENSE = "abs asin asinh atan atanh expm1 log1p relu relu6 sin sinh sqrt sq
 @mapper(*(f"{name}_coo_sp" for name in _LIKE_DENSE.split()))
 def like_dense(graph: Graph, op: Op) -> Coo:
     x: Coo = op.input(0)
-    dense_mapper = built_in_mappers()[op.name.removesuffix("_coo_sp")]
-    return x.with_values(dense_mapper(graph, op.with_input(0, x.tensor.values)))
+    dense = op.with_input(0, x.tensor.values)
+    dense.plain_name = op.name.removesuffix("_coo_sp")
+    return x.with_values(built_in_mappers()[dense.plain_name](graph, dense))
 
 
 _WITH_A_NUMBER = {"pow_coo_sp": ("Pow", "factor"), "divide_scalar_coo_sp": ("Div", "scalar")}
@@ -97,7 +99,7 @@ def binary(graph: Graph, op: Op) -> Coo:
     if a.indices is not b.indices:
         name = f"sparse {op.name.partition('_')[0]}"
         a, b = (
-            coalesced(graph, t._replace(values=checked(graph, t.values, t, name))) for t in (a, b)
+            coalesced(graph, t._replace(values=if_sorted(graph, t.values, t, name))) for t in (a, b)
         )
     if a.indices is b.indices:
         return replace(x, tensor=a).with_values(graph.standard(op_type, a.values, b.values))

@@ -4,7 +4,7 @@ from typing import Any
 
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
 
 
 @mapper("builtin.combine")

@@ -5,21 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters.paddle import boxes as geometry
-from onnx_ops.converters.paddle.loops import repeat
 from onnx_ops.converters.paddle.op import Op
-from onnx_ops.converters.paddle.positions import any_of, count, length, numbered
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import (
-    INT64_MAX,
-    cast,
-    fill,
-    int_vector,
-    rank,
-    size_of,
-    static_size,
-)
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.boxes import centre_and_size, corners, decoded, image_of_each
+from onnx_ops.graph.recipes.suppression import matrix_decay, onnx_survivors, survivors
+from onnx_ops.graph.sizes import size_of
+from onnx_ops.graph.tensors import any_of, cast, count, fill, numbered
+from onnx_ops.graph.values import INT64_MAX, rank, static_size
 
 _INT32 = ir.DataType.INT32
 
@@ -51,12 +44,12 @@ def _rows(graph: Graph, x: ir.Value, keep: ir.Value, width: int) -> ir.Value:
 @mapper("nms")
 def nms(graph: Graph, op: Op) -> ir.Value:
     o, boxes = graph.op, op.input(0)
-    near, far = geometry.corners(graph, boxes)
+    near, far = corners(graph, boxes)
     # A box that is inside out overlaps nothing, where ONNX would turn it round.
     upright = o.Unsqueeze(o.Concat(near, o.Max(near, far), axis=1), [0])
     alive = fill(graph, o.Shape(upright, end=2), True, ir.DataType.BOOL)
     most = size_of(graph, boxes, 0)
-    kept = geometry.onnx_survivors(graph, upright, alive, op.attr("threshold"), most)
+    kept = onnx_survivors(graph, upright, alive, op.attr("threshold"), most)
     return o.Gather(kept, 1, axis=1)
 
 
@@ -94,7 +87,7 @@ def _candidates(graph: Graph, op: Op, boxes_per_image: ir.Value | None) -> _Cand
         # Each class has its own box for each region, and the images' regions follow each other.
         step, first = size_of(graph, scores, 1), classes
         images = o.Unsqueeze(numbered(graph, boxes_per_image, 0), [1, 2])
-        owners = geometry.image_of_each(graph, boxes, boxes_per_image)
+        owners = image_of_each(graph, boxes, boxes_per_image)
         eligible, scores = o.And(eligible, o.Equal(owners, images)), o.Transpose(scores)
     eligible = o.And(eligible, o.Greater(scores, op.attr("score_threshold")))
     scores, order = _best(graph, o.Where(eligible, scores, -np.inf), op.attr("nms_top_k"))
@@ -130,33 +123,13 @@ def multiclass_nms(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     o = graph.op
     found = _candidates(graph, op, op.optional(2))
     threshold, offset = _threshold(op, "nms_threshold", "nms_eta"), int(not op.attr("normalized"))
-    keep = geometry.survivors(graph, *found.lists(graph), threshold, offset, op.attr("keep_top_k"))
+    keep = survivors(graph, *found.lists(graph), threshold, offset, op.attr("keep_top_k"))
     # Paddle lists the classes in turn: shared boxes by score, and those of regions by position.
     within = found.rows if rank(op.input(1)) == 2 else numbered(graph, found.rows, 2)
     classes = o.Unsqueeze(numbered(graph, found.rows, 1), [1])
     order = o.Add(o.Mul(classes, size_of(graph, found.table, 0)), within)
     order = o.Expand(order, o.Shape(found.rows))
     return _detections(graph, op, found.rescored(graph, keep, found.scores), order)
-
-
-def _decay(graph: Graph, boxes: ir.Value, offset: int, sigma: float | None) -> ir.Value:
-    """Return what each box's score is multiplied by. It avoids `Where`, which is slow."""
-    o = graph.op
-
-    def by_better_boxes(pairs: ir.Value) -> ir.Value:
-        return o.Trilu(pairs, -1, upper=0)
-
-    # Paddle passes over 0 / 0, which has the same effect as 0.
-    tiny = 1e-30
-    apart, common, union = geometry.intersection(graph, o.Unsqueeze(boxes, [1]), boxes, offset)
-    iou = o.Div(o.Mul(common, cast(graph, o.Not(apart), boxes.dtype)), o.Add(union, tiny))
-    worst = o.ReduceMax(by_better_boxes(iou), [1], keepdims=0)
-    if sigma is None:
-        change = o.Div(o.Sub(worst, iou), o.Add(o.Sub(1, worst), tiny))
-    else:
-        change = o.Mul(o.Sub(o.Mul(worst, worst), o.Mul(iou, iou)), sigma)
-    least = o.ReduceMin(by_better_boxes(change), [1], keepdims=0)
-    return o.Add(least, 1) if sigma is None else o.Exp(least)
 
 
 @mapper("matrix_nms")
@@ -166,14 +139,7 @@ def matrix_nms(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     offset, sigma = int(not op.attr("normalized")), op.attr("gaussian_sigma")
     sigma = sigma if op.attr("use_gaussian") else None
 
-    # One list at a time, since the memory is the square of its length.
-    def decay_of(body: Graph, number: ir.Value) -> list[ir.Value]:
-        o = body.op
-        used = o.Max(int_vector(body, count(body, o.Gather(alive, number))), 1)
-        decay = _decay(body, o.Slice(o.Gather(boxes, number), [0], used), offset, sigma)
-        return [o.Pad(decay, int_vector(body, [0, o.Sub(size_of(body, alive, 1), used)]), 1)]
-
-    (decay,) = repeat(graph, length(graph, alive, 0), [], decay_of)
+    decay = matrix_decay(graph, boxes, alive, offset, sigma)
     scores = graph.op.Mul(found.scores, graph.op.Reshape(decay, graph.op.Shape(found.scores)))
     keep = graph.op.Greater(scores, op.attr("post_threshold"))
     return _detections(graph, op, found.rescored(graph, keep, scores), None)
@@ -192,14 +158,14 @@ def generate_proposals(graph: Graph, op: Op) -> tuple[Any, ...]:
     scores, order = o.TopK(scores, k, outputs=2)
     anchors, variances = (o.Gather(o.Reshape(x, [-1, 4]), order) for x in (anchors, variances))
     deltas = o.GatherND(o.Reshape(deltas, [0, -1, 4]), o.Unsqueeze(order, [2]), batch_dims=1)
-    boxes = geometry.decoded(graph, anchors, o.Mul(variances, deltas), offset, np.log(1000 / 16))
+    boxes = decoded(graph, anchors, o.Mul(variances, deltas), offset, np.log(1000 / 16))
     extent = o.Unsqueeze(o.Gather(image_shapes, [1, 0, 1, 0], axis=1), [1])
     boxes = o.Max(o.Min(boxes, o.Sub(extent, offset)), 0)
 
-    _, sizes = geometry.centre_and_size(graph, boxes, offset)
+    _, sizes = centre_and_size(graph, boxes, offset)
     alive = o.Equal(count(graph, o.GreaterOrEqual(sizes, max(op.attr("min_size"), 1)), [2]), 2)
     most = _or_all(op.attr("post_nms_top_n"), -1)
-    keep = geometry.survivors(graph, boxes, alive, threshold, offset, most)
+    keep = survivors(graph, boxes, alive, threshold, offset, most)
     # An image without proposals gets one of zeros.
     keep = o.Concat(keep, o.Unsqueeze(o.Not(any_of(graph, keep, [1])), [1]), axis=1)
     boxes, scores = (o.Pad(x, [0, 1], None, [1]) for x in (boxes, scores))

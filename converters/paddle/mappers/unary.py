@@ -1,66 +1,43 @@
 """Functions of one tensor, element by element."""
 
-import functools
-
 import numpy as np
 import onnx_ir as ir
 
-from onnx_ops.converters import formulas
-from onnx_ops.converters.formulas import is_float
 from onnx_ops.converters.paddle.op import Op
 from onnx_ops.converters.paddle.registry import mapper
-from onnx_ops.converters.paddle.tensors import as_scalar, cast
-from onnx_ops.graph import Graph
-from onnx_ops.inference import constant_of
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.recipes.elementwise import expm1, log1p, logarithm, truncate
+from onnx_ops.graph.tensors import as_scalar, cast
+from onnx_ops.graph.values import constant_of, is_float
 
-_NATIVE = {
-    "abs": "Abs",
-    "acos": "Acos",
-    "acosh": "Acosh",
-    "asin": "Asin",
-    "asinh": "Asinh",
-    "atan": "Atan",
-    "atanh": "Atanh",
-    "cos": "Cos",
-    "cosh": "Cosh",
-    "erf": "Erf",
-    "log": "Log",
-    "reciprocal": "Reciprocal",
-    "sign": "Sign",
-    "sin": "Sin",
-    "sinh": "Sinh",
-    "sqrt": "Sqrt",
-    "tan": "Tan",
-    "tanh": "Tanh",
-}
+# ONNX has these under the same names.
+_NATIVE = "abs erf log reciprocal sign sqrt"
+_NATIVE += " acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh"
 _ROUNDINGS = {"ceil": "Ceil", "floor": "Floor", "rint": "Round"}
 
 
-def _operand(graph: Graph, op: Op) -> ir.Value:
+@mapper("cast")
+def as_declared(graph: Graph, op: Op) -> ir.Value:
     # Paddle promotes an integer where the function's result is not one.
     return cast(graph, op.input(0), op.dtype())
 
 
-def _native(op_type: str, graph: Graph, op: Op) -> ir.Value:
-    return graph.standard(op_type, _operand(graph, op))
+@mapper(*_NATIVE.split())
+def native(graph: Graph, op: Op) -> ir.Value:
+    return graph.standard(op.plain_name.capitalize(), as_declared(graph, op))
 
 
-def _rounding(op_type: str, graph: Graph, op: Op) -> ir.Value:
-    x = _operand(graph, op)
-    return graph.standard(op_type, x) if is_float(x) else x
-
-
-for _name, _op_type in _NATIVE.items():
-    mapper(_name)(functools.partial(_native, _op_type))
-for _name, _op_type in _ROUNDINGS.items():
-    mapper(_name)(functools.partial(_rounding, _op_type))
+@mapper(*_ROUNDINGS)
+def rounding(graph: Graph, op: Op) -> ir.Value:
+    x = as_declared(graph, op)
+    return graph.standard(_ROUNDINGS[op.plain_name], x) if is_float(x) else x
 
 
 @mapper("round")
 def round_to_decimals(graph: Graph, op: Op) -> ir.Value:
     x, decimals = op.input(0), op.attr("decimals", 0)
     if decimals == 0:
-        return _rounding("Round", graph, op)
+        return graph.op.Round(x) if is_float(x) else x
     if not is_float(x):
         op.refuse("decimals must be 0 for integers")
     there, back = ("Mul", "Div") if decimals > 0 else ("Div", "Mul")
@@ -70,7 +47,7 @@ def round_to_decimals(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("trunc")
 def trunc(graph: Graph, op: Op) -> ir.Value:
-    return formulas.truncate(graph, op.input(0))
+    return truncate(graph, op.input(0))
 
 
 @mapper("square")
@@ -80,20 +57,20 @@ def square(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("rsqrt")
 def rsqrt(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Reciprocal(graph.op.Sqrt(_operand(graph, op)))
+    return graph.op.Reciprocal(graph.op.Sqrt(as_declared(graph, op)))
 
 
 @mapper("log2", "log10")
 def log_to_base(graph: Graph, op: Op) -> ir.Value:
     base = 2 if op.name.startswith("log2") else 10
-    return cast(graph, formulas.logarithm(graph, op.input(0), base), op.dtype())
+    return cast(graph, logarithm(graph, op.input(0), base), op.dtype())
 
 
 @mapper("exp", "expm1", "log1p")
 def exponential(graph: Graph, op: Op) -> ir.Value:
     # Paddle computes in float32 for integers, though it declares them as the result's type.
     x = op.input(0) if is_float(op.input(0)) else cast(graph, op.input(0), ir.DataType.FLOAT)
-    formula = {"expm1": formulas.expm1, "log1p": formulas.log1p}.get(op.name.partition("_")[0])
+    formula = {"expm1": expm1, "log1p": log1p}.get(op.name.partition("_")[0])
     return formula(graph, x) if formula else graph.op.Exp(x)
 
 
@@ -142,16 +119,6 @@ def clip(graph: Graph, op: Op) -> ir.Value:
         return graph.constant(int(min(max(known.item(), limits.min), limits.max)), x.dtype)
 
     return graph.op.Clip(x, bound(1), bound(2))
-
-
-@mapper("cast")
-def convert_type(graph: Graph, op: Op) -> ir.Value:
-    op.ignore("dtype")  # The declared type repeats it.
-    if any(
-        dtype.name.startswith("COMPLEX") for dtype in (op.input_type(0).dtype, op.dtype()) if dtype
-    ):
-        op.refuse("complex numbers cannot be cast")
-    return _operand(graph, op)
 
 
 @mapper("assign", "assign_out_", "share_data", "memcpy")

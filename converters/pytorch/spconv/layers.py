@@ -27,7 +27,7 @@ class _Keyed:
 
 def sequential(self: SparseSequential, input: Any) -> Any:
     """Run each layer. spconv first asks whether there are any sites, which cannot be traced."""
-    for layer in self._modules.values():
+    for layer in (self[position] for position in range(len(self))):
         if isinstance(input, SparseConvTensor) and not is_spconv_module(layer):
             input = input.replace_feature(layer(input.features))
         else:

@@ -7,16 +7,18 @@ They take spconv's layouts in one to three dimensions: indices [nnz, 1 + ndim], 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import onnx_ir as ir
 import torch
 
 import onnx_ops
-from onnx_ops.builders.sparse import SparseTensor
+from onnx_ops.converters.pytorch.internals import Operator
 from onnx_ops.converters.pytorch.translation import Translation
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import vector
+from onnx_ops.graph.tensors import part
+from onnx_ops.operators.sparse.tensor import SparseTensor
 
-TRANSLATIONS: dict[torch._ops.OpOverload, Translation] = {}
+TRANSLATIONS: dict[Operator, Translation] = {}
 
 Sizes = Sequence[int | ir.Value]
 Window = Sequence[int]
@@ -51,32 +53,19 @@ def _fake_dense(_: Any, values: Any, shape: list[int], channels_first: bool) -> 
     return values.new_empty(sizes)
 
 
-def _columns(graph: Graph, indices: ir.Value, start: int, end: int) -> ir.Value:
-    return graph.op.Slice(indices, [start], [end], [1])
-
-
 def _sparse_3d(graph: Graph, indices: ir.Value, values: ir.Value, shape: Sizes) -> SparseTensor:
     """Add leading spatial axes of size 1, up to three."""
     missing = 4 - len(shape)
     if missing:
-        batch = graph.op.Pad(_columns(graph, indices, 0, 1), [0, 0, 0, missing])
-        indices = graph.op.Concat(batch, _columns(graph, indices, 1, len(shape)), axis=1)
-    sizes = [shape[0], *[1] * missing, *shape[1:]]
-    if not any(isinstance(size, ir.Value) for size in sizes):
-        return SparseTensor(indices, values, graph.constant(np.array(sizes, np.int64)))
-    parts = [
-        graph.op.Reshape(graph.op.Cast(size, to=ir.DataType.INT64), [1])
-        if isinstance(size, ir.Value)
-        else [size]
-        for size in sizes
-    ]
-    return SparseTensor(indices, values, graph.op.Concat(*parts, axis=0))
+        batch = graph.op.Pad(part(graph, indices, 0, 1), [0, 0, 0, missing])
+        indices = graph.op.Concat(batch, part(graph, indices, 1, len(shape)), axis=1)
+    return SparseTensor(indices, values, vector(graph, [shape[0], *[1] * missing, *shape[1:]]))
 
 
 def _sites_nd(graph: Graph, x: SparseTensor, ndim: int) -> tuple[ir.Value, ir.Value]:
     if ndim == 3:
         return x.indices, x.values
-    kept = _columns(graph, x.indices, 0, 1), _columns(graph, x.indices, 4 - ndim, 4)
+    kept = part(graph, x.indices, 0, 1), part(graph, x.indices, 4 - ndim, 4)
     return graph.op.Concat(*kept, axis=1), x.values
 
 

@@ -8,6 +8,7 @@ from spconv.pytorch import SparseConvTensor
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
+from onnx_ops.converters.pytorch.internals import assume
 from onnx_ops.converters.pytorch.spconv import operators
 
 # Stands in `indice_dict` for a key that an operand of `sparse_add` had.
@@ -17,7 +18,7 @@ LOST_IN_ADD = object()
 def parts_of(x: SparseConvTensor) -> tuple[torch.Tensor, torch.Tensor, list[int]]:
     if len(x.spatial_shape) > 3:
         raise UnsupportedOpsError({"spconv.SparseConvTensor": "more than three spatial axes"})
-    torch._check(x.features.shape[0] == x.indices.shape[0])
+    assume(x.features.shape[0] == x.indices.shape[0])
     return x.indices, x.features, [x.batch_size, *x.spatial_shape]
 
 
@@ -26,7 +27,7 @@ def _size(size: Any) -> Any:
         size = size.item()
     if not isinstance(size, torch.SymInt):
         return int(size)
-    torch._check(size > 0)
+    assume(size > 0)
     return size
 
 
@@ -47,7 +48,7 @@ def construct(
     # Batch norm asks whether its input is empty. The exported graph takes zero rows all the same.
     for rows in features.shape[0], indices.shape[0]:
         if has_free_unbacked_symbols(rows):
-            torch._check(rows > 0)
+            assume(rows > 0)
 
 
 def dense(self: SparseConvTensor, channels_first: bool = True) -> torch.Tensor:

@@ -7,42 +7,39 @@ import threading
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
-from unittest import mock
 
 import torch
 from spconv.pytorch import SparseConvTensor, SparseSequential, functional
 from spconv.pytorch.conv import SparseConvolution
 from spconv.pytorch.pool import SparseMaxPool
-from torch.utils import _pytree as pytree
 
+from onnx_ops import patches
 from onnx_ops.converters.errors import UnsupportedOpsError
+from onnx_ops.converters.pytorch.internals import as_container, pytree
 from onnx_ops.converters.pytorch.spconv import layers, tensor
 from onnx_ops.converters.pytorch.spconv.refusals import unsupported_layers
-
-_ONE_EXPORT_AT_A_TIME = threading.Lock()
 
 
 @contextlib.contextmanager
 def traceable(module: torch.nn.Module) -> Iterator[None]:
     """Swap spconv's methods for ours. Subclasses, hooks and the user's `forward` run unchanged."""
-    with _ONE_EXPORT_AT_A_TIME, contextlib.ExitStack() as stack:
-        for owner, name, replacement in _replacements():
-            original = vars(owner)[name]
-            stack.enter_context(
-                mock.patch.object(owner, name, _in_this_thread(original, replacement))
-            )
-        if SparseConvTensor not in pytree.SUPPORTED_NODES:
-            _register_as_container()
-            stack.callback(pytree._deregister_pytree_node, SparseConvTensor)
+    # A layer that inference never reaches, such as a head for training, does no harm.
+    unsupported = unsupported_layers(module)
 
-        # A layer that inference never reaches, such as a head for training, does no harm.
-        unsupported = unsupported_layers(module)
+    def refuse(*_: Any) -> None:
+        raise UnsupportedOpsError(dict(unsupported.values()))
 
-        def refuse(*_: Any) -> None:
-            raise UnsupportedOpsError(dict(unsupported.values()))
-
-        for layer in unsupported:
-            stack.enter_context(mock.patch.object(layer, "forward", refuse))
+    # The originals are read under the lock, when no other thread has them swapped.
+    with (
+        _as_container(),
+        patches.patched(
+            *(
+                patches.attribute(owner, name, _in_this_thread(vars(owner)[name], replacement))
+                for owner, name, replacement in _replacements()
+            ),
+            *(patches.attribute(layer, "forward", refuse) for layer in unsupported),
+        ),
+    ):
         yield
 
 
@@ -83,7 +80,7 @@ def _in_this_thread(original: Any, replacement: Callable[..., Any]) -> Any:
     return choose
 
 
-def _register_as_container() -> None:
+def _as_container() -> patches.Patch:
     """A sparse tensor among a model's arguments or results stands for its features and indices."""
     names = "features", "indices"
 
@@ -101,8 +98,7 @@ def _register_as_container() -> None:
         x.spatial_shape, x.batch_size = list(grid[0]), grid[1]
         return x
 
-    # The public call also registers with optree, from which there is no way back.
-    pytree._private_register_pytree_node(
+    return as_container(
         SparseConvTensor,
         flatten,
         unflatten,

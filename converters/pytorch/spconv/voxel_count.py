@@ -5,11 +5,10 @@ from typing import Any
 import onnx_ir as ir
 import torch
 from spconv.pytorch import SparseConvTensor, SparseModule
-from torch.export.dynamic_shapes import _combine_args, _tree_map_with_path
-from torch.utils import _pytree as pytree
 
 from onnx_ops.converters.errors import ConversionError
-from onnx_ops.schemas import DOMAIN, SCHEMAS
+from onnx_ops.converters.pytorch.internals import combine_args, map_with_path, pytree
+from onnx_ops.operators.catalog import inputs_holding
 
 
 def with_dynamic_voxel_count(
@@ -33,11 +32,11 @@ def with_dynamic_voxel_count(
             axes[0] = torch.export.Dim.AUTO
         return axes or None
 
-    inputs = _combine_args(module, args, kwargs)
+    inputs = combine_args(module, args, kwargs)
     if isinstance(dynamic_shapes, tuple | list):
         inputs = type(dynamic_shapes)(inputs.values())
     stated = [dynamic_shapes] if dynamic_shapes else []
-    return _tree_map_with_path(with_rows, inputs, *stated, tree_name="inputs")
+    return map_with_path(with_rows, inputs, *stated, tree_name="inputs")
 
 
 def check_voxel_count(model: ir.Model) -> None:
@@ -47,10 +46,7 @@ def check_voxel_count(model: ir.Model) -> None:
         if from_inputs.isdisjoint(node.inputs):
             continue
         from_inputs.update(node.outputs)
-        ports = SCHEMAS[node.op_type].inputs if node.domain == DOMAIN else ()
-        for port, value in zip(ports, node.inputs, strict=False):
-            if value is None or value not in from_inputs or not port.name.endswith("indices"):
-                continue
+        for value in from_inputs.intersection(inputs_holding(node, "sites")):
             if value.shape and isinstance(value.shape[0], int) and value.shape[0] > 0:
                 raise ConversionError(
                     f"the number of voxels would be fixed at {value.shape[0]}. In forward, write "

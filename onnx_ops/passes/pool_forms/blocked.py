@@ -11,19 +11,12 @@ from dataclasses import dataclass, replace
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.average import Divisor
-from onnx_ops.builders.pooling.tensors import (
-    arange,
-    flat_positions,
-    outer,
-    pad,
-    reshape,
-    with_sizes,
-)
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, known, maximum, minimum, product, vector
-from onnx_ops.builders.window import Axis
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import Size, known, maximum, minimum, product, vector
+from onnx_ops.graph.tensors import arange, flat_positions, outer, pad, reshape, with_sizes
+from onnx_ops.operators.pooling.average import Divisor
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 
 # The floats in an AVX-512 vector, and so a multiple of every narrower one.
 BLOCK = 16

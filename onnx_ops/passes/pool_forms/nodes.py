@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import sizes_of
-from onnx_ops.builders.window import Axis
-from onnx_ops.graph import Graph
+from onnx_ops.graph.nodes import Graph
+from onnx_ops.graph.sizes import sizes_of
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 
 
 def stated_axes(node: ir.Node) -> list[Axis]:

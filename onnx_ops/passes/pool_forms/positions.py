@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.maximum import position_grid
-from onnx_ops.builders.pooling.taps import Merge, pad_for_taps, slide, slide_last
-from onnx_ops.builders.pooling.tensors import as_int32, with_sizes
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size
-from onnx_ops.builders.window import Axis
+from onnx_ops.graph.sizes import Size
+from onnx_ops.graph.tensors import as_int32, with_sizes
+from onnx_ops.operators.pooling.maximum import position_grid
+from onnx_ops.operators.pooling.taps import Merge, pad_for_taps, slide, slide_last
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 
 _INT32 = ir.DataType.INT32
 

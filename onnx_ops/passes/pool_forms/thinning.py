@@ -4,11 +4,11 @@ import math
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.taps import TO_THE_END
-from onnx_ops.builders.pooling.tensors import arange, flat_positions, reshape, with_sizes
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, product
-from onnx_ops.builders.window import Axis
+from onnx_ops.graph.sizes import Size, product
+from onnx_ops.graph.tensors import arange, flat_positions, reshape, with_sizes
+from onnx_ops.graph.values import INT64_MAX
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 from onnx_ops.passes.pool_forms.blocked import Operator, may_have_empty_window
 
 
@@ -39,7 +39,7 @@ def thin(windows: Windows, x: ir.Value) -> tuple[ir.Value, Windows] | None:
         x = graph.op.Gather(x, flat_positions(graph, kept, windows.spatial[:-1]), axis=2)
     else:
         dims = list(range(2, rank + 2))
-        x = graph.op.Slice(x, starts, [TO_THE_END] * rank, dims, [*steps[:-1], 1])
+        x = graph.op.Slice(x, starts, [INT64_MAX] * rank, dims, [*steps[:-1], 1])
     rows = [*sizes[:-1], windows.sizes[-1] - starts[-1]]
     x = with_sizes(x, rows)
     if steps[-1] > 1:

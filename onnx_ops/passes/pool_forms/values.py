@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import onnx_ir as ir
 
-from onnx_ops.builders.pooling.average import average_by_taps
-from onnx_ops.builders.pooling.taps import pool_by_taps
-from onnx_ops.builders.pooling.tensors import reshape, with_sizes
-from onnx_ops.builders.pooling.windows import Windows
-from onnx_ops.builders.sizes import Size, known, product, vector
-from onnx_ops.builders.window import Axis
+from onnx_ops.graph.sizes import Size, known, product, vector
+from onnx_ops.graph.tensors import reshape, with_sizes
+from onnx_ops.operators.pooling.average import average_by_taps
+from onnx_ops.operators.pooling.taps import pool_by_taps
+from onnx_ops.operators.pooling.windows import Windows
+from onnx_ops.operators.sliding import Axis
 from onnx_ops.passes.pool_forms.blocked import (
     BLOCK,
     Operator,

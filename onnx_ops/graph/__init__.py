@@ -1,0 +1,1 @@
+"""The toolkit that builders, bodies, passes and converters write graphs with."""

@@ -1,0 +1,1 @@
+"""What ONNX has no operator for, written for no framework in particular."""

@@ -1,0 +1,1 @@
+"""The most frequent value along an axis."""

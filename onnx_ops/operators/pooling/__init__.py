@@ -1,0 +1,1 @@
+"""Dense pooling. It is standard ONNX, so it has builders alone."""

@@ -1,0 +1,1 @@
+"""Between sparse and dense tensors, and the sum of two sparse ones."""
