@@ -75,6 +75,8 @@ def _size(dim: int | ir.SymbolicDim, default: int, sizes: dict[str, int]) -> int
 def _guesses(model: ir.Model, given: Mapping[str, np.ndarray]) -> Iterator[Feeds]:
     """Yield guesses at a full set of inputs, the most telling first."""
     graph = model.graph
+    if unknown := given.keys() - {x.name for x in graph.inputs}:
+        raise ValueError(f"there is no input named '{min(unknown)}'")
     missing = [x for x in graph.inputs if x.name not in given and not x.is_initializer()]
     if not missing:
         yield dict(given)

@@ -5,8 +5,10 @@ So threads take turns, and none mistakes another's patch for the original.
 
 import contextlib
 import gc
+import io
 import logging
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -58,6 +60,30 @@ def no_logs(up_to: int = logging.CRITICAL) -> Patch:
 
 def no_warnings() -> Patch:
     return patched(warnings.catch_warnings(action="ignore"))
+
+
+class _Muted:
+    """Stands in for a stream. A log handler made meanwhile keeps it, so it must work afterwards."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+        self.muted_thread: int | None = threading.get_ident()
+
+    def write(self, text: str) -> int:
+        return len(text) if threading.get_ident() == self.muted_thread else self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextlib.contextmanager
+def no_stderr() -> Iterator[None]:
+    """Drop what this thread prints there."""
+    with patched(), attribute(sys, "stderr", stream := _Muted(sys.stderr or io.StringIO())):
+        try:
+            yield
+        finally:
+            stream.muted_thread = None
 
 
 @contextlib.contextmanager

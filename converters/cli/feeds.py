@@ -7,7 +7,7 @@ import numpy as np
 
 from onnx_ops.converters.cli.terminal import shape_text, table
 from onnx_ops.converters.sessions import optional_inputs, required_inputs
-from onnx_ops.graph.description import TensorDescription
+from onnx_ops.graph.description import TensorDescription, may_equal
 from onnx_ops.session import InferenceSession
 
 
@@ -42,13 +42,6 @@ def _cast(array: np.ndarray, dtype: np.dtype) -> np.ndarray | None:
     return cast if np.array_equal(cast, array) else None
 
 
-def _fits(shape: Sequence[int], expected: Sequence[int | str | None] | None) -> bool:
-    return expected is None or (
-        len(shape) == len(expected)
-        and all(a == b or not isinstance(b, int) for a, b in zip(shape, expected, strict=True))
-    )
-
-
 def load_feeds(arguments: Sequence[str], session: InferenceSession) -> dict[str, np.ndarray]:
     inputs = {x.name: x for x in required_inputs(session) + optional_inputs(session)}
     feeds = {}
@@ -61,7 +54,7 @@ def load_feeds(arguments: Sequence[str], session: InferenceSession) -> dict[str,
             raise ValueError(f"input '{name}' is given twice")
         file = Path(argument[len(name) + 1 :]).expanduser()
         array = _read(file, inputs[name])
-        if not _fits(array.shape, inputs[name].shape):
+        if not may_equal(array.shape, inputs[name].shape):
             raise _mismatch(f"{file} has shape {list(array.shape)}, wrong for '{name}'", session)
         cast = _cast(array, np.dtype(inputs[name].dtype))
         if cast is None:

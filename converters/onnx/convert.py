@@ -75,7 +75,10 @@ def _prepare(model: ir.Model, opset: int | None) -> int:
 
 def _needs_repair(model: ir.Model) -> bool:
     """Try it on a copy, since the nodes of a function have no types until it is inlined."""
-    trial = common.InlinePass()(model.clone()).model
+    trial = model.clone()
+    for function in trial.functions.values():
+        function.opset_imports.update(trial.opset_imports)
+    common.InlinePass()(trial)
     nodes = list(trial.graph.all_nodes())
     with annotated(trial):
         return bool(repair(trial, "cpu")) or nodes != list(trial.graph.all_nodes())
@@ -89,7 +92,9 @@ def _default_opset(model: ir.Model, current: int) -> int:
     operators = {node.op_type for node in nodes_of(model) if not node.domain}
     if "AveragePool" in operators and current < SCALAR_AVERAGE_OPSET:
         return SCALAR_AVERAGE_OPSET - 1
-    if not operators.isdisjoint(lost_kernels.OPERATORS):
+    if operators.intersection(lost_kernels.OPERATORS) and all(
+        onnx.defs.has(operator, lost_kernels.LAST_OPSET) for operator in operators
+    ):
         return lost_kernels.LAST_OPSET
     return max(current, DEFAULT_OPSET)
 
@@ -107,13 +112,10 @@ def describe(path: str | os.PathLike[str]) -> Description:
     operators = Counter(f"{node.domain}::{node.op_type}".removeprefix("::") for node in nodes)
     ours = {node.op_type for node in nodes_of(model) if node.domain == DOMAIN}
     with_body = {name for domain, name, _ in model.functions if domain == DOMAIN}
+    inputs = [value for value in model.graph.inputs if not value.is_initializer()]
     description = Description(
-        [
-            TensorDescription.of_value(value)
-            for value in model.graph.inputs
-            if not value.is_initializer()
-        ],
-        [TensorDescription.of_value(value) for value in model.graph.outputs],
+        list(map(TensorDescription.of_value, inputs)),
+        list(map(TensorDescription.of_value, model.graph.outputs)),
         dict(operators),
         {f"{DOMAIN}::{name}": "needs a newer onnx-ops" for name in sorted(ours - SCHEMAS.keys())},
         faster_with_library=sorted(ours & with_body),

@@ -1,10 +1,9 @@
 """Convert a Paddle model, or say what is in it."""
 
 import collections
-import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import onnx
 import onnx_ir as ir
 
 from onnx_ops.converters.errors import ConversionError, UnsupportedOpsError
+from onnx_ops.converters.loading import blaming
 from onnx_ops.converters.paddle.live import save_layer
 from onnx_ops.converters.paddle.source import SavedModel, load
 from onnx_ops.converters.paddle.translate import Translation
@@ -64,22 +64,14 @@ def convert_to_ir(
         raise UnsupportedOpsError(refusals)
     if not model.graph.outputs:
         raise ConversionError(f"{saved.path}: the model has no outputs")
-    with _naming(saved):
+    with blaming(saved.path):
         return finalize(model, target)
-
-
-@contextlib.contextmanager
-def _naming(saved: SavedModel) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ConversionError(f"{saved.path}: {error}") from error
 
 
 def _translate(saved: SavedModel, opset: int, target: Target) -> tuple[ir.Model, dict[str, str]]:
     """Return as much of the model as converts, and the reason for each op that does not."""
     translation = Translation(saved, opset)
-    with _naming(saved):
+    with blaming(saved.path):
         model = translation.graph.to_model(translation.outputs)
         return model, repair(model, target, translation.op_of) | translation.refusals
 

@@ -44,34 +44,6 @@ def from_torch(
     `dynamic_shapes` names the sizes that may vary, as for `torch.onnx.export`:
     `({0: "batch"},)`. Reading a `.pt2` file unpickles, so it must be one that you trust.
     """
-    model = convert_to_ir(
-        source,
-        args,
-        kwargs=kwargs,
-        dynamic_shapes=dynamic_shapes,
-        input_names=input_names,
-        output_names=output_names,
-        opset=opset,
-        target=target,
-    )
-    return ir.serde.serialize_model(model)
-
-
-@working_on_graphs()
-def convert_to_ir(
-    source: Source,
-    args: Any = (),
-    *,
-    kwargs: Mapping[str, Any] | None = None,
-    dynamic_shapes: Any = None,
-    input_names: Sequence[str] | None = None,
-    output_names: Sequence[str] | None = None,
-    opset: int | None = None,
-    target: Target = "cpu",
-) -> ir.Model:
-    """Return what `from_torch` returns, unserialised. It shares the source's weights."""
-    opset = check_opset(DEFAULT_OPSET if opset is None else opset)
-    check_target(target)
     args = tuple(args) if isinstance(args, tuple | list) else (args,)
     if isinstance(source, torch.jit.ScriptModule) or not isinstance(
         source, torch.nn.Module | ExportedProgram | str | os.PathLike
@@ -85,6 +57,24 @@ def convert_to_ir(
             "an exported program has its inputs and their shapes already; "
             "give args, kwargs and dynamic_shapes to torch.export.export instead"
         )
+    example = args, dict(kwargs or {}), dynamic_shapes
+    model = convert_to_ir(source, example, input_names, output_names, opset=opset, target=target)
+    return ir.serde.serialize_model(model)
+
+
+@working_on_graphs()
+def convert_to_ir(
+    source: Source,
+    example: tuple[tuple[Any, ...], dict[str, Any], Any] = ((), {}, None),
+    input_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    *,
+    opset: int | None = None,
+    target: Target = "cpu",
+) -> ir.Model:
+    """`from_torch`, before serialising. The model shares the source's weights."""
+    opset = check_opset(DEFAULT_OPSET if opset is None else opset)
+    check_target(target)
     if isinstance(source, str | os.PathLike):
         source = load_program(source)
 
@@ -92,7 +82,7 @@ def convert_to_ir(
         if isinstance(source, ExportedProgram):
             model = export_program(source, opset)
         else:
-            model = export_module(source, args, dict(kwargs or {}), dynamic_shapes, opset)
+            model = export_module(source, *example, opset)
         # Simplifying renames an input that is also an output.
         own_names = [str(value.name) for value in model.graph.inputs]
         _make_runnable(model, target)

@@ -1,9 +1,7 @@
 """Keeps torch quiet, and turns its failures into errors that name the operator or the cause."""
 
 import contextlib
-import io
 import re
-import sys
 from collections.abc import Iterator
 
 from onnx_ops import patches
@@ -16,11 +14,7 @@ def reported(failure: str) -> Iterator[None]:
     """Hold back warnings and logs, and raise any error as `failure` followed by its cause."""
     try:
         # torch prints the graph so far when tracing fails.
-        with (
-            patches.no_logs(),
-            patches.no_warnings(),
-            patches.attribute(sys, "stderr", io.StringIO()),
-        ):
+        with patches.no_logs(), patches.no_warnings(), patches.no_stderr():
             yield
     except (ConversionError, MemoryError):
         raise

@@ -7,6 +7,14 @@ from typing import Any
 _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str", "undefined": "unknown"}
 
 
+def may_equal(a: Any, b: Any) -> bool:
+    """Tell whether two shapes can be the same. A size that is not an integer could be any."""
+    if a is None or b is None:
+        return True
+    known = (pair for pair in zip(a, b, strict=True) if all(isinstance(n, int) for n in pair))
+    return len(a) == len(b) and all(m == n for m, n in known)
+
+
 @dataclass(frozen=True)
 class TensorDescription:
     name: str

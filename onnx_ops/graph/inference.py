@@ -16,9 +16,10 @@ def infer_outputs(node: ir.Node, schema: onnx.defs.OpSchema) -> None:
         proto.input.append(name)
         if value is None:
             continue
-        if value.type is None:
+        # Any input type gives these two the same output.
+        if value.type is None and node.op_type not in ("Cast", "Shape"):
             return
-        types[name] = ir.serde.serialize_type(value.type)
+        types[name] = ir.serde.serialize_type(value.type or ir.TensorType(ir.DataType.FLOAT))
         if value.shape is not None:
             ir.serde.serialize_shape_into(types[name], value.shape)
         tensor = None if value.is_graph_input() else value.const_value

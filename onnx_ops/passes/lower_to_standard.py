@@ -5,14 +5,13 @@ from onnx_ir.passes import common
 
 from onnx_ops.graph.schema import DOMAIN
 from onnx_ops.operators.catalog import specialise
-from onnx_ops.passes.attach_bodies import attach_bodies, detach_bodies
+from onnx_ops.passes.attach_bodies import attach_bodies
 from onnx_ops.passes.our_nodes import our_nodes
 
 _STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml", DOMAIN}
 
 
 def lower_to_standard(model: ir.Model) -> None:
-    detach_bodies(model)
     if model.functions:
         common.InlinePass()(model)
     foreign = {

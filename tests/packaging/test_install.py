@@ -65,6 +65,7 @@ def test_the_wheel_works_on_the_oldest_runtime(wheel, tmp_path):
     for folder in "tests", "benchmarks", "models":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     suites = ["tests/ops", "tests/released", "tests/test_session.py"]
+    suites += ["tests/repairs/test_wrong_results.py"]
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     subprocess.run([programs / "pytest", "-q", "-m", "not slow", *suites], cwd=tmp_path, check=True)
 

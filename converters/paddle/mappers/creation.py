@@ -38,21 +38,17 @@ def full_like(graph: Graph, op: Op) -> ir.Value:
     return fill(graph, graph.op.Shape(op.input(0)), op.input(1), op.dtype())
 
 
+@mapper("empty", "empty_like")
+def empty(graph: Graph, op: Op) -> ir.Value:
+    x = op.input(0)
+    return fill(graph, x if op.name == "empty" else graph.op.Shape(x), 0, op.dtype())
+
+
 @mapper("full_batch_size_like")
 def full_batch_size_like(graph: Graph, op: Op) -> ir.Value:
     shape = list(op.attr("shape"))
     shape[op.attr("output_dim_idx")] = size_of(graph, op.input(0), op.attr("input_dim_idx"))
     return fill(graph, shape, op.attr("value"), op.dtype())
-
-
-@mapper("empty")
-def empty(graph: Graph, op: Op) -> ir.Value:
-    return fill(graph, op.input(0), 0, op.dtype())
-
-
-@mapper("empty_like")
-def empty_like(graph: Graph, op: Op) -> ir.Value:
-    return fill(graph, graph.op.Shape(op.input(0)), 0, op.dtype())
 
 
 @mapper("arange")

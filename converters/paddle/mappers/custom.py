@@ -13,13 +13,7 @@ def mode(graph: Graph, op: Op) -> tuple[ir.Value, ...]:
     return tuple(onnx_ops.mode(graph, op.input(0), op.attr("axis"), op.attr("keepdim")))
 
 
-@mapper("pixel_shuffle")
-def pixel_shuffle(graph: Graph, op: Op) -> ir.Value:
-    factor = op.attr("upscale_factor")
-    return onnx_ops.pixel_shuffle(graph, op.input(0), factor, op.attr("data_format"))
-
-
-@mapper("pixel_unshuffle")
-def pixel_unshuffle(graph: Graph, op: Op) -> ir.Value:
-    factor = op.attr("downscale_factor")
-    return onnx_ops.pixel_unshuffle(graph, op.input(0), factor, op.attr("data_format"))
+@mapper("pixel_shuffle", "pixel_unshuffle")
+def shuffle(graph: Graph, op: Op) -> ir.Value:
+    factor = op.attr("upscale_factor" if op.name == "pixel_shuffle" else "downscale_factor")
+    return getattr(onnx_ops, op.name)(graph, op.input(0), factor, op.attr("data_format"))

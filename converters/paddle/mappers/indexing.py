@@ -110,8 +110,7 @@ def index_add(graph: Graph, op: Op) -> ir.Value:
 
 @mapper("scatter_nd_add")
 def scatter_nd_add(graph: Graph, op: Op) -> ir.Value:
-    x, index, updates = op.inputs()
-    return scatter_at(graph, x, cast(graph, index, _INT64), updates, "add")
+    return scatter_at(graph, op.input(0), op.input(1), op.input(2), "add")
 
 
 @mapper("index_put")

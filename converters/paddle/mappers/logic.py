@@ -45,20 +45,13 @@ def not_equal(graph: Graph, op: Op) -> ir.Value:
     return graph.op.Not(equal(graph, op))
 
 
-@mapper("isnan", "isinf")
-def is_special(graph: Graph, op: Op) -> ir.Value:
-    x = op.input(0)
+@mapper("isnan", "isinf", "isfinite")
+def classify(graph: Graph, op: Op) -> ir.Value:
+    o, x = graph.op, op.input(0)
     if not is_float(x):
-        return fill(graph, graph.op.Shape(x), False, _BOOL)
-    return graph.op.IsNaN(x) if op.name == "isnan" else graph.op.Equal(graph.op.Abs(x), math.inf)
-
-
-@mapper("isfinite")
-def isfinite(graph: Graph, op: Op) -> ir.Value:
-    x = op.input(0)
-    if not is_float(x):
-        return fill(graph, graph.op.Shape(x), True, _BOOL)
-    return graph.op.Less(graph.op.Abs(x), math.inf)
+        return fill(graph, o.Shape(x), op.name == "isfinite", _BOOL)
+    compare = o.Less if op.name == "isfinite" else o.Equal
+    return o.IsNaN(x) if op.name == "isnan" else compare(o.Abs(x), math.inf)
 
 
 @mapper("isclose")

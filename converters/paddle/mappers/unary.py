@@ -70,7 +70,7 @@ def log_to_base(graph: Graph, op: Op) -> ir.Value:
 def exponential(graph: Graph, op: Op) -> ir.Value:
     # Paddle computes in float32 for integers, though it declares them as the result's type.
     x = op.input(0) if is_float(op.input(0)) else cast(graph, op.input(0), ir.DataType.FLOAT)
-    formula = {"expm1": expm1, "log1p": log1p}.get(op.name.partition("_")[0])
+    formula = {"expm1": expm1, "log1p": log1p}.get(op.plain_name)
     return formula(graph, x) if formula else graph.op.Exp(x)
 
 

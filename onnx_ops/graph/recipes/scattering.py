@@ -30,7 +30,8 @@ def scatter_at(
     """`ScatterND`, at any ranks. A place that is out of range fails the run."""
     o, dims, depth = graph.op, graph.op.Shape(x), size_of(graph, places, -1)
     sizes, total = o.Slice(dims, [0], depth), volume(graph, o.Shape(places, end=-1))
-    rows, cells = reshape(graph, places, [total, depth]), volume(graph, sizes)
+    rows = reshape(graph, cast(graph, places, ir.DataType.INT64), [total, depth])
+    cells = volume(graph, sizes)
     if not places.shape or places.shape[-1] != 1:
         rows = o.Add(rows, o.Mul(cast(graph, o.Less(rows, 0), rows.dtype), sizes))
         rows = o.Where(o.And(o.GreaterOrEqual(rows, 0), o.Less(rows, sizes)), rows, cells)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from onnx_ops.graph.description import may_equal
 from onnx_ops.graph.nodes import Graph
 from onnx_ops.graph.sizes import RuntimeSize, Size, known, sizes_of, vector
 from onnx_ops.graph.tensors import cast, reshape
@@ -85,7 +86,7 @@ class Planes:
         other = Planes.of(self.graph, f"{self.operator}, {name}", x, data_format, dtypes)
         expected = [known(size) for size in [*self.sizes[:2], *spatial]]
         actual = [known(size) for size in other.sizes]
-        if any(a != b and None not in (a, b) for a, b in zip(expected, actual, strict=True)):
+        if not may_equal(expected, actual):
             raise ValueError(
                 f"{self.operator}: {name} has batch, channels and size {actual}, "
                 f"but needs {expected}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.graph.description import may_equal
 from onnx_ops.graph.nodes import DTypeLike, Graph
 from onnx_ops.graph.values import Dim, constant_of
 
@@ -62,11 +63,6 @@ def grid_of(x: SparseTensor) -> list[int] | None:
 def check_sparse(operator: str, x: SparseTensor) -> None:
     """Reject a tensor whose parts are known to have the wrong shapes."""
     for name, value, layout in zip(x._fields, x, (("nnz", 4), ("nnz", "C"), (4,)), strict=True):
-        if value.shape is None:
-            continue
-        if len(value.shape) != len(layout) or any(
-            isinstance(size, int) and isinstance(expected, int) and size != expected
-            for size, expected in zip(value.shape, layout, strict=True)
-        ):
+        if not may_equal(value.shape, layout):
             wanted = ", ".join(map(str, layout))
             raise ValueError(f"{operator}: {name} must have shape [{wanted}], got {value.shape}")

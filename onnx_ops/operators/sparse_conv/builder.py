@@ -6,6 +6,7 @@ Each layer asks for a neighbour map of its own; a pass later merges the maps tha
 import numpy as np
 import onnx_ir as ir
 
+from onnx_ops.graph.description import may_equal
 from onnx_ops.graph.nodes import Graph
 from onnx_ops.operators.sliding import Ints, Padding
 from onnx_ops.operators.sparse.tensor import SparseTensor, channels_of, check_sparse, grid_of
@@ -80,24 +81,19 @@ def _kernel_of(weight: Weights) -> list[int]:
     return kernel
 
 
-def _differ(a: object, b: object) -> bool:
-    return isinstance(a, int) and isinstance(b, int) and a != b
-
-
 def _convolve(
     graph: Graph, x: SparseTensor, neighbors: ir.Value, weight: Weights, bias: Weights | None
 ) -> ir.Value:
     check_sparse(_OPERATOR, x)
     assert weight.shape is not None and neighbors.shape is not None
     in_channels, out_channels = weight.shape[3], weight.shape[4]
-    if _differ(channels_of(x), in_channels):
+    if not may_equal([channels_of(x)], [in_channels]):
         raise ValueError(
             f"{_OPERATOR}: values has {channels_of(x)} channels, but weight {weight.shape} takes "
             f"{in_channels}; its layout is [kD, kH, kW, Cin, Cout]"
         )
-    sizes = None if bias is None else bias.shape
-    if sizes is not None and (len(sizes) != 1 or _differ(sizes[0], out_channels)):
-        raise ValueError(f"{_OPERATOR}: bias has shape {sizes}; give [{out_channels}]")
+    if bias is not None and not may_equal(bias.shape, [out_channels]):
+        raise ValueError(f"{_OPERATOR}: bias has shape {bias.shape}; give [{out_channels}]")
     parameters = [
         graph.constant(each, np.float32) if isinstance(each, np.ndarray) else each
         for each in (weight, bias)

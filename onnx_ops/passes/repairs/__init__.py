@@ -10,6 +10,7 @@ import onnx_ir as ir
 from onnx_ir.passes import common
 
 from onnx_ops.graph.editing import replace_node
+from onnx_ops.graph.folding import FoldingGraph
 from onnx_ops.graph.nodes import Graph
 from onnx_ops.graph.targets import OPSETS, Target
 from onnx_ops.passes.repairs import (
@@ -45,7 +46,7 @@ def repair(
         if rewrite is None or node.domain:
             continue
         try:
-            if outputs := rewrite(graph := Graph(opset), node):
+            if outputs := rewrite(graph := FoldingGraph(opset), node):
                 replace_node(node, graph, outputs)
                 # What one repair writes may need another.
                 pending += ((new, origin) for new in graph.nodes)

@@ -1,6 +1,6 @@
-"""onnxruntime's optimiser folds a `Pad` of zeros into the pads of the pool that follows.
+"""onnxruntime 1.20's optimiser folds a `Pad` of zeros into the pads of the pool that follows.
 
-A maximum then misses the zeros, and a pad as wide as the kernel does not load. The optimiser passes
+The pool then misses the zeros, and a pad as wide as the kernel does not load. The optimiser passes
 over a `Pad` that names its axes. That must be all of them, as its handling of transposes assumes.
 """
 

@@ -129,13 +129,13 @@ def in_wider_type(
     first = _typed_port(node)
     inputs = [cast(graph, x, wide) if x and x.dtype == dtype else x for x in node.inputs[first:]]
     inputs, count = [*node.inputs[:first], *inputs], len(node.outputs)
-    graph.standard(node.op_type, *inputs, outputs=count, **attributes_of(node))
-    made, schema = graph.nodes[-1].outputs, onnx.defs.get_schema(node.op_type, graph.opset)
+    made = graph.standard(node.op_type, *inputs, outputs=count, **attributes_of(node))
+    schema = onnx.defs.get_schema(node.op_type, graph.opset)
     ports = [schema.outputs[min(i, len(schema.outputs) - 1)] for i in range(count)]
     tied = (port.type_str == schema.inputs[first].type_str for port in ports)
     return [
         cast(graph, y, dtype if is_tied else old.dtype or y.dtype)
-        for y, old, is_tied in zip(made, node.outputs, tied, strict=True)
+        for y, old, is_tied in zip(made if count > 1 else [made], node.outputs, tied, strict=True)
     ]
 
 
