@@ -173,7 +173,7 @@ def _refine_reshaped(result: Any) -> None:
     """Give a `Reshape` the sizes that are known of its target, which onnx's inference drops."""
     x, target = result.producer().inputs
     sizes = sizes_in(target)
-    if sizes is None or sizes.dtype != object:
+    if sizes is None or sizes.dtype != object or result.type is None:
         return
     copies = not result.producer().attributes.get_int("allowzero") and x.shape is not None
     dims: list[Any] = []

@@ -11,7 +11,6 @@ from onnx_ir.passes import common
 
 from onnx_ops.graph.editing import replace_node
 from onnx_ops.graph.folding import FoldingGraph
-from onnx_ops.graph.nodes import Graph
 from onnx_ops.graph.targets import OPSETS, Target
 from onnx_ops.passes.repairs import (
     folded_pads,

@@ -18,7 +18,6 @@ from onnx_ops.graph.tensors import cast
 _T = ir.DataType
 _SMALL = {_T.BOOL, _T.UINT8, _T.INT8, _T.INT16}
 _ARITHMETIC = "Add Div Einsum Greater GreaterOrEqual Less LessOrEqual Max Min Mul Pow Sub TopK"
-_ON_FLOAT32_ALONE = "Col2Im DeformConv"
 # The operators that have no kernel for a type.
 _LACKING = {
     dtype: frozenset(names.split())
@@ -28,9 +27,9 @@ _LACKING = {
         _T.INT8: f"{_ARITHMETIC} Equal NonZero Trilu Where",
         _T.INT16: f"{_ARITHMETIC} ArgMax ArgMin Clip Equal Neg NonZero Pad Relu Resize Trilu"
         " Unique Where",
-        _T.INT32: f"{_ON_FLOAT32_ALONE} Gemm PRelu Trilu Unique",
-        _T.INT64: f"{_ON_FLOAT32_ALONE} Gemm PRelu Relu Resize",
-        _T.DOUBLE: f"{_ON_FLOAT32_ALONE} Acos Acosh Asin Asinh Atan Atanh AveragePool Conv"
+        _T.INT32: "Col2Im Gemm PRelu Trilu Unique",
+        _T.INT64: "Col2Im Gemm PRelu Relu Resize",
+        _T.DOUBLE: "Col2Im Acos Acosh Asin Asinh Atan Atanh AveragePool Conv"
         " ConvTranspose Cos Cosh Det Elu Erf GRU Gelu GlobalAveragePool GlobalLpPool GlobalMaxPool"
         " HardSigmoid HardSwish Hardmax InstanceNormalization LRN LSTM LeakyRelu LpPool MaxRoiPool"
         " MaxUnpool Mish NonZero PRelu RNN Resize Selu Sinh Softplus Softsign Tan ThresholdedRelu",
@@ -101,7 +100,8 @@ def type_without_kernel(node: ir.Node, opset: int, target: Target) -> ir.DataTyp
     if dtype == _T.FLOAT16 and node.op_type.startswith("Scatter"):
         return None if node.attributes.get_string("reduction", "none") == "none" else dtype
     if node.op_type in _LACKING.get(dtype, ()):
-        return dtype
+        # The runtime has a formula of its own for this form of Gelu.
+        return None if node.attributes.get_string("approximate") == "tanh" else dtype
     # torch's exporter also emits small types that ONNX itself does not allow.
     if dtype in _SMALL and onnx.defs.has(node.op_type, opset):
         allowed = onnx.defs.get_schema(node.op_type, opset).inputs[_typed_port(node)].types
