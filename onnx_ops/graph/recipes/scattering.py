@@ -2,6 +2,7 @@
 
 import onnx_ir as ir
 
+from onnx_ops.graph.checks import checked
 from onnx_ops.graph.nodes import Graph
 from onnx_ops.graph.sizes import size_of, volume
 from onnx_ops.graph.tensors import along, arange, cast, fill, reshape
@@ -33,11 +34,13 @@ def scatter_at(
     rows = reshape(graph, cast(graph, places, ir.DataType.INT64), [total, depth])
     cells = volume(graph, sizes)
     if not places.shape or places.shape[-1] != 1:
-        rows = o.Add(rows, o.Mul(cast(graph, o.Less(rows, 0), rows.dtype), sizes))
-        rows = o.Where(o.And(o.GreaterOrEqual(rows, 0), o.Less(rows, sizes)), rows, cells)
-        axes = arange(graph, depth)
+        # onnxruntime broadcasts quickly only along a long last axis.
+        rows, limits, axes = o.Transpose(rows), o.Unsqueeze(sizes, [1]), arange(graph, depth)
+        rows = o.Add(rows, o.Mul(cast(graph, o.Less(rows, 0), rows.dtype), limits))
+        outside = o.Or(o.Less(rows, 0), o.GreaterOrEqual(rows, limits))
         pitches = o.ReduceProd(o.Where(o.Greater(axes, o.Unsqueeze(axes, [1])), sizes, 1), [1])
-        rows = o.MatMul(rows, pitches)
+        pitches = checked(graph, pitches, outside, "a scatter's index is out of range")
+        rows = o.Unsqueeze(o.ReduceSum(o.Mul(rows, pitches), [0], keepdims=0), [1])
     width = volume(graph, o.Slice(dims, depth, [INT64_MAX]))
     table, updates = reshape(graph, x, [cells, width]), reshape(graph, updates, [total, width])
     table = o.ScatterElements(table, o.Expand(rows, o.Shape(updates)), updates, reduction=reduction)
