@@ -51,7 +51,11 @@ def load_model(source: Source) -> ir.Model:
             model.opset_imports.setdefault("", model.opset_imports.pop("ai.onnx"))
         for scope in _scopes(model):
             _check_graph(scope)
-        _map_tensors(model, lambda tensor: _checked(tensor, folder))
+        for tensor in tensors_of(model):
+            if isinstance(tensor, ir.ExternalTensor):
+                _bind_side_file(tensor, folder)
+            elif isinstance(tensor, ir.TensorProtoTensor):
+                _check_contents(tensor)
         return model
 
 
@@ -61,15 +65,16 @@ def read_side_files(model: ir.Model) -> None:
     def inline(tensor: ir.TensorProtocol) -> ir.TensorProtocol:
         if not isinstance(tensor, ir.ExternalTensor):
             return tensor
-        return ir.Tensor(
-            tensor.numpy(),
-            tensor.dtype,
-            name=tensor.name,
-            doc_string=tensor.doc_string,
-            metadata_props=tensor.metadata_props,
-        )
+        notes = {name: getattr(tensor, name) for name in ("name", "doc_string", "metadata_props")}
+        return ir.Tensor(tensor.numpy(), tensor.dtype, **notes)
 
     _map_tensors(model, inline)
+
+
+def tensors_of(model: ir.Model) -> list[ir.TensorProtocol]:
+    found: list[ir.TensorProtocol] = []
+    _map_tensors(model, lambda tensor: found.append(tensor) or tensor)  # type: ignore[func-returns-value]
+    return found
 
 
 def _map_tensors(model: ir.Model, change: Callable[[ir.TensorProtocol], ir.TensorProtocol]) -> None:
@@ -132,14 +137,6 @@ def _check_graph(scope: ir.Graph) -> None:
             raise ValueError(f"the graph uses '{value.name}', which nothing defines")
     # Refuses a cycle, and keeps an order that is already right.
     scope.sort()
-
-
-def _checked(tensor: ir.TensorProtocol, folder: Path | None) -> ir.TensorProtocol:
-    if isinstance(tensor, ir.ExternalTensor):
-        _bind_side_file(tensor, folder)
-    elif isinstance(tensor, ir.TensorProtoTensor):
-        _check_contents(tensor)
-    return tensor
 
 
 def _check_contents(tensor: ir.TensorProtoTensor) -> None:

@@ -86,7 +86,7 @@ def _guesses(model: ir.Model, given: Mapping[str, np.ndarray]) -> Iterator[Feeds
         dim.value: size
         for x in graph.inputs
         if x.name in given
-        for dim, size in zip(x.shape or [], given[str(x.name)].shape, strict=False)
+        for dim, size in zip(x.shape or [], np.shape(given[str(x.name)]), strict=False)
         if isinstance(dim, ir.SymbolicDim) and dim.value
     }
     for batch, last, other, integers in _ATTEMPTS:
@@ -95,8 +95,9 @@ def _guesses(model: ir.Model, given: Mapping[str, np.ndarray]) -> Iterator[Feeds
         rng = np.random.default_rng(0)
         sizes, feeds = dict(given_sizes), dict(given)
         for x in missing:
-            if x.shape is None or x.dtype in (None, ir.DataType.STRING):
-                raise ValueError(f"no sample can be made for input '{x.name}'")
+            is_tensor = isinstance(x.type, ir.TensorType)
+            if x.shape is None or not is_tensor or x.dtype in (None, ir.DataType.STRING):
+                raise ValueError(f"no sample can be made for input '{x.name}', a {x.type}")
             defaults = [batch, *[other] * (len(x.shape) - 2), last]
             shape = [_size(d, n, sizes) for d, n in zip(x.shape, defaults, strict=False)]
             if math.prod(shape) > _MOST_ELEMENTS:
@@ -127,7 +128,8 @@ def first_that_works(
                 raise
             errors.append(error)
     cause = errors[0] if errors else "they would be too large"
-    raise ValueError(f"made-up inputs did not work; give real ones. Cause: {cause}")
+    advice = "give real ones, to a command as NAME=FILE.npy"
+    raise ValueError(f"made-up inputs did not work; {advice}. Cause: {cause}")
 
 
 def sample_inputs(model: Source, given: Mapping[str, np.ndarray] | None = None) -> Feeds:

@@ -1,26 +1,17 @@
 """Writing a model of any size."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
 import onnx_ir as ir
 
-from onnx_ops.converters.loading import load_model
+from onnx_ops.converters.loading import load_model, tensors_of
 from onnx_ops.converters.staging import staged
 
 _LENGTH_DELIMITED = 2
 # Protobuf holds 2 GiB; the rest is room for the graph.
 LARGEST_INLINE_WEIGHTS = 2**31 - 2**27
-
-
-def _tensors(model: ir.Model) -> Iterator[ir.TensorProtocol]:
-    for graph in model.graphs():
-        yield from (v.const_value for v in graph.initializers.values() if v.const_value is not None)
-        for node in graph:
-            attributes = node.attributes.values()
-            yield from (a.as_tensor() for a in attributes if a.type == ir.AttributeType.TENSOR)
 
 
 def save_model(model: onnx.ModelProto | ir.Model, path: str | os.PathLike[str]) -> None:
@@ -32,7 +23,7 @@ def save_model(model: onnx.ModelProto | ir.Model, path: str | os.PathLike[str]) 
 
 def write_model(model: ir.Model, path: Path, output: Path, source: Path | None = None) -> None:
     """Write to `path`, which will become `output`. Weights that were in a side file stay in one."""
-    tensors = list(_tensors(model))
+    tensors = tensors_of(model)
     side_files = {Path(t.path).resolve() for t in tensors if isinstance(t, ir.ExternalTensor)}
     side_file = output.with_name(f"{output.name}.data")
     if output in side_files or (side_file in side_files and output != source):

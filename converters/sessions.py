@@ -1,11 +1,10 @@
-"""Quiet sessions, and the inputs that they take."""
+"""Sessions that raise their errors and log nothing."""
 
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 
-from onnx_ops.graph.description import TensorDescription
 from onnx_ops.session import InferenceSession
 
 
@@ -18,19 +17,3 @@ def open_session(model: Any, threads: int = 0, profile: Path | None = None) -> I
         options.enable_profiling = True
         options.profile_file_prefix = str(profile)
     return InferenceSession(model, options)
-
-
-def _describe(argument: onnxruntime.NodeArg) -> TensorDescription:
-    name = argument.type.removeprefix("tensor(").removesuffix(")")
-    if "(" in name:
-        raise ValueError(f"input '{argument.name}' is a {argument.type}, which no .npy file holds")
-    # onnxruntime gives a scalar and an unknown rank alike as [], and checks the scalar itself.
-    return TensorDescription.of(argument.name, name, argument.shape or None)
-
-
-def required_inputs(session: InferenceSession) -> list[TensorDescription]:
-    return [_describe(argument) for argument in session.get_inputs()]
-
-
-def optional_inputs(session: InferenceSession) -> list[TensorDescription]:
-    return [_describe(argument) for argument in session.get_overridable_initializers()]

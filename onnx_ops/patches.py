@@ -7,6 +7,7 @@ import contextlib
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 import threading
@@ -17,6 +18,8 @@ from typing import Any
 Patch = contextlib.AbstractContextManager[Any]
 
 _LOCK = threading.RLock()
+# The thread that holds it may not exist in a forked child.
+os.register_at_fork(after_in_child=lambda: globals().update(_LOCK=threading.RLock()))
 _ABSENT = object()
 
 

@@ -4,6 +4,7 @@ import ast
 import gc
 import io
 import logging
+import multiprocessing
 import signal
 import sys
 import threading
@@ -102,6 +103,18 @@ def test_a_log_handler_made_during_a_conversion_works_afterwards(monkeypatch):
     from_torch(Logging(), (torch.ones(1),))
     handlers[0].handle(logging.makeLogRecord({"msg": "later"}))
     assert set(stderr.getvalue().splitlines()) == {"another thread", "later"}
+
+
+def test_a_child_that_is_forked_during_a_conversion_can_convert():
+    def build():
+        graph = onnx_ops.Graph()
+        graph.build({"y": graph.op.Neg(graph.input("x", "float32", [1]))})
+
+    child = multiprocessing.get_context("fork").Process(target=build, daemon=True)
+    with patches.patched():
+        (parent := threading.Thread(target=child.start)).start()
+        parent.join(), child.join(30)
+    assert child.exitcode == 0
 
 
 def test_an_attribute_that_was_absent_is_absent_again():

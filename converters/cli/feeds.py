@@ -4,15 +4,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 
 from onnx_ops.converters.cli.terminal import shape_text, table
-from onnx_ops.converters.sessions import optional_inputs, required_inputs
 from onnx_ops.graph.description import TensorDescription, may_equal
 from onnx_ops.session import InferenceSession
 
 
+def _described(argument: onnxruntime.NodeArg) -> TensorDescription:
+    name = argument.type.removeprefix("tensor(").removesuffix(")")
+    if "(" in name:
+        raise ValueError(f"input '{argument.name}' is a {argument.type}, which no .npy file holds")
+    # onnxruntime gives a scalar and an unknown rank alike as [], and checks the scalar itself.
+    return TensorDescription.of(argument.name, name, argument.shape or None)
+
+
 def _mismatch(problem: str, session: InferenceSession) -> ValueError:
-    rows = table((x.name, x.dtype, shape_text(x.shape)) for x in required_inputs(session))
+    inputs = map(_described, session.get_inputs())
+    rows = table((x.name, x.dtype, shape_text(x.shape)) for x in inputs)
     return ValueError("\n".join([f"{problem}. The model expects:", *(rows or ["  no inputs"])]))
 
 
@@ -43,7 +52,8 @@ def _cast(array: np.ndarray, dtype: np.dtype) -> np.ndarray | None:
 
 
 def load_feeds(arguments: Sequence[str], session: InferenceSession) -> dict[str, np.ndarray]:
-    inputs = {x.name: x for x in required_inputs(session) + optional_inputs(session)}
+    accepted = session.get_inputs() + session.get_overridable_initializers()
+    inputs = {x.name: _described(x) for x in accepted}
     feeds = {}
     for argument in arguments:
         # Names and paths may both hold "=".
@@ -64,7 +74,7 @@ def load_feeds(arguments: Sequence[str], session: InferenceSession) -> dict[str,
 
 
 def require_all(feeds: Mapping[str, np.ndarray], session: InferenceSession) -> None:
-    if missing := [f"'{x.name}'" for x in required_inputs(session) if x.name not in feeds]:
+    if missing := [f"'{x.name}'" for x in session.get_inputs() if x.name not in feeds]:
         raise _mismatch(f"no NAME=FILE.npy was given for {', '.join(missing)}", session)
 
 

@@ -1,7 +1,9 @@
 """`from_onnx`, and what the command line needs of an ONNX source."""
 
 import os
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,16 +15,17 @@ from onnx_ops.converters.loading import Source, blaming, load_model, read_side_f
 from onnx_ops.converters.onnx.opset import change_opset
 from onnx_ops.converters.onnx.shuffles import may_shuffle, recognise_shuffles
 from onnx_ops.converters.sessions import open_session
-from onnx_ops.graph.annotation import annotated
+from onnx_ops.graph.annotation import annotated, forget_sizes
 from onnx_ops.graph.description import Description, TensorDescription
 from onnx_ops.graph.editing import nodes_of
+from onnx_ops.graph.naming import name_values
 from onnx_ops.graph.schema import DOMAIN
 from onnx_ops.graph.targets import DEFAULT_OPSET, OPSETS, Target, check_opset, check_target
 from onnx_ops.operators.catalog import SCHEMAS
 from onnx_ops.passes.attach_bodies import detach_bodies
 from onnx_ops.passes.fast_pooling import SCALAR_AVERAGE_OPSET
 from onnx_ops.passes.pipeline import finalize
-from onnx_ops.passes.repairs import lost_kernels, repair
+from onnx_ops.passes.repairs import lost_kernels, repair, repair_reads_sizes
 from onnx_ops.patches import working_on_graphs
 
 
@@ -68,20 +71,31 @@ def _prepare(model: ir.Model, opset: int | None) -> int:
         model.ir_version = 4
     detach_bodies(model)
     inside = [node for function in model.functions.values() for node in function.all_nodes()]
-    if inside and (opset != current or any(map(may_shuffle, inside)) or _needs_repair(model)):
-        common.InlinePass()(model)
+    if inside and (opset != current or any(map(may_shuffle, inside)) or _repaired(model)):
+        _inline(model)
+    if any(map(repair_reads_sizes, model.graph.all_nodes())) and _repaired(model):
+        forget_sizes(model)
     return opset
 
 
-def _needs_repair(model: ir.Model) -> bool:
-    """Try it on a copy, since the nodes of a function have no types until it is inlined."""
-    trial = model.clone()
-    for function in trial.functions.values():
-        function.opset_imports.update(trial.opset_imports)
-    common.InlinePass()(trial)
-    nodes = list(trial.graph.all_nodes())
-    with annotated(trial):
-        return bool(repair(trial, "cpu")) or nodes != list(trial.graph.all_nodes())
+def _inline(model: ir.Model) -> None:
+    """ONNX lets a function import another opset, in which its operators have the same versions."""
+    for function in model.functions.values():
+        function.opset_imports.update(model.opset_imports)
+    common.InlinePass()(model)
+
+
+def _repaired(source: ir.Model) -> ir.Model | None:
+    """Return a copy with the repairs alone, or None if it needs none."""
+    model = source.clone()
+    detach_bodies(model)
+    model.opset_imports.setdefault("", DEFAULT_OPSET)
+    # The nodes of a function have no types until it is inlined.
+    _inline(model)
+    with annotated(model):
+        change_opset(model, max(model.opset_imports[""], OPSETS[0]))
+        nodes = list(model.graph.all_nodes())
+        return model if repair(model, "cpu") or nodes != list(model.graph.all_nodes()) else None
 
 
 def _default_opset(model: ir.Model, current: int) -> int:
@@ -99,10 +113,16 @@ def _default_opset(model: ir.Model, current: int) -> int:
     return max(current, DEFAULT_OPSET)
 
 
+@working_on_graphs()
 def run_source(path: str | os.PathLike[str], feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
-    """Return onnxruntime's answer for the file as it is."""
-    load_model(path)
-    return open_session(path).run(None, feeds)
+    """Return onnxruntime's answer for the file as it is or, where that is wrong, once repaired."""
+    if (model := _repaired(load_model(path))) is None:
+        return open_session(path).run(None, feeds)
+    name_values(model)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "model.onnx")
+        ir.save(model, copy, "protobuf", "weights", 1024, convert_attributes=True)
+        return open_session(copy).run(None, feeds)
 
 
 @working_on_graphs()

@@ -9,7 +9,7 @@ import onnx_ir as ir
 from onnx_ops.graph.inference import infer_outputs
 from onnx_ops.graph.shape_arithmetic import Contents, follow, reshaped
 from onnx_ops.graph.symbolic import monomials_of
-from onnx_ops.graph.values import common_shape
+from onnx_ops.graph.values import common_shape, without_negatives
 
 
 @contextlib.contextmanager
@@ -18,9 +18,12 @@ def annotated(model: ir.Model) -> Iterator[Contents]:
 
     Afterwards the model's own values are as the file declared them.
     """
-    outputs = [value for node in model.graph.all_nodes() for value in node.outputs]
-    declared = [(value, value.type, value.shape) for value in outputs]
+    values = [value for graph in model.graphs() for value in graph.inputs]
+    values += (value for node in model.graph.all_nodes() for value in node.outputs)
+    declared = [(value, value.type, value.shape) for value in values]
     signature = [value.shape for value in model.graph.outputs]
+    for value in values:
+        value.shape = value.shape and ir.Shape(without_negatives(value.shape))
     contents: Contents = {}
     _annotate(model.graph, model.opset_imports[""], contents)
     yield contents
@@ -28,6 +31,14 @@ def annotated(model: ir.Model) -> Iterator[Contents]:
         value.type, value.shape = value_type, shape
     for value, shape in zip(model.graph.outputs, signature, strict=True):
         value.shape = value.shape if shape is None else shape
+
+
+def forget_sizes(model: ir.Model) -> None:
+    """Drop the inner sizes that a file declares. They go stale when inputs are made dynamic."""
+    values = [x for node in model.graph.all_nodes() if not node.domain for x in node.outputs]
+    for value in values + [x for graph in model.graph.subgraphs() for x in graph.inputs]:
+        if value.shape and value not in model.graph.outputs:
+            value.shape = ir.Shape([None] * len(value.shape))
 
 
 def _annotate(graph: ir.Graph, opset: int, contents: Contents) -> None:
@@ -77,8 +88,6 @@ def _merge(first: ir.Shape | None, second: ir.Shape | None) -> ir.Shape | None:
         return second if first is None else first
 
     def knowledge(dim: int | ir.SymbolicDim) -> int:
-        if isinstance(dim, int):
-            return 2 if dim >= 0 else -1
-        return dim.value is not None
+        return 2 if isinstance(dim, int) else dim.value is not None
 
     return ir.Shape([max(pair, key=knowledge) for pair in zip(first, second, strict=True)])

@@ -130,11 +130,8 @@ class FoldingGraph(Graph):
     largest_folded = _LARGEST
 
     def standard(self, op_type: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
-        if op_type == "Reshape" and isinstance(inputs[0], ir.Value):
-            inputs = (
-                inputs[0],
-                _without_free_size(inputs[0], inputs[1], attributes.get("allowzero")),
-            )
+        if op_type == "Reshape" and isinstance(x := inputs[0], ir.Value):
+            inputs = x, _without_free_size(x, inputs[1], attributes.get("allowzero"))
         result = super().standard(op_type, *inputs, outputs=outputs, **attributes)
         if op_type == "Reshape":
             _refine_reshaped(result)
@@ -173,7 +170,7 @@ def _refine_reshaped(result: Any) -> None:
     """Give a `Reshape` the sizes that are known of its target, which onnx's inference drops."""
     x, target = result.producer().inputs
     sizes = sizes_in(target)
-    if sizes is None or sizes.dtype != object or result.type is None:
+    if sizes is None or sizes.dtype != object:
         return
     copies = not result.producer().attributes.get_int("allowzero") and x.shape is not None
     dims: list[Any] = []

@@ -12,7 +12,7 @@ import onnx_ir as ir
 from onnx_ops.graph.inference import infer_outputs
 from onnx_ops.graph.schema import DOMAIN, VERSION, Schema
 from onnx_ops.graph.targets import DEFAULT_OPSET, IR_VERSION
-from onnx_ops.graph.values import Dim, key_of_contents
+from onnx_ops.graph.values import Dim, key_of_contents, without_negatives
 
 DTypeLike = ir.DataType | npt.DTypeLike
 
@@ -65,8 +65,9 @@ class Graph:
         """Declare an input. A string or None in `shape` is a size that may vary between runs."""
         if any(value.name == name for value in self.inputs):
             raise ValueError(f"the graph already has an input named '{name}'")
-        dims = shape and [None if isinstance(dim, int) and dim < 0 else dim for dim in shape]
-        self.inputs.append(_describe(ir.Value(name=name), dtype, dims))
+        self.inputs.append(
+            _describe(ir.Value(name=name), dtype, shape and without_negatives(shape))
+        )
         return self.inputs[-1]
 
     def initializer(self, name: str, array: np.ndarray) -> ir.Value:

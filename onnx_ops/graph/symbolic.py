@@ -71,7 +71,7 @@ def monomials_of(value: ir.Value) -> list[Monomial] | None:
 
     def size(axis: int, dim: int | ir.SymbolicDim) -> Monomial:
         if isinstance(dim, int):
-            return Monomial.of(dim) if dim >= 0 else Monomial.unknown((value, axis))
+            return Monomial.of(dim)
         # Some exporters give every dynamic dimension the same placeholder.
         named = dim.value not in (None, "", "?", "-1", "None", "unk") and names[dim.value] == 1
         return _named(str(dim.value)) if named else Monomial.unknown((value, axis))

@@ -1,6 +1,7 @@
 """What is known of a value before the model runs."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import onnx_ir as ir
@@ -34,6 +35,11 @@ def dims_of(value: ir.Value, operator: str = "this operator") -> list[Dim]:
             f"{operator}: the rank of '{value.name or 'its input'}' is unknown; give it a shape"
         )
     return list(value.shape)
+
+
+def without_negatives(dims: Iterable[Dim]) -> list[Dim]:
+    """Users and some exporters write -1 for a size that varies."""
+    return [None if isinstance(dim, int) and dim < 0 else dim for dim in dims]
 
 
 def rank(x: ir.Value) -> int:

@@ -257,3 +257,14 @@ def test_a_model_over_2_gb(tmp_path):
     session = onnx_ops.InferenceSession(tmp_path / "out.onnx")
     assert session.run(None, {"i": np.int64([rows - 1])})[0].ravel().tolist() == [1, 2, 3, 4]
     (tmp_path / "out.data").unlink()
+
+
+def test_a_size_of_minus_one_varies():
+    source = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]>
+        g (float[-1,3,-1,-1] x) => (float[-1,3,-1,-1] y) {
+            y = MaxPool<kernel_shape = [3, 3], dilations = [2, 2], pads = [2, 2, 2, 2]>(x) }""")
+    model = from_onnx(source)
+    assert model.graph.input == source.graph.input and model.graph.output == source.graph.output
+    feeds = {"x": np.random.default_rng(0).random((2, 3, 9, 11), np.float32)}
+    np.testing.assert_array_equal(run_stock(model, feeds), run_stock(source, feeds))

@@ -106,3 +106,11 @@ def test_a_function_that_needs_no_repair_is_kept_with_its_own_opset():
         <domain: "mine", opset_import: ["": 18]>
         F (x) => (y) { y = Relu(x) }""")
     assert [node.op_type for node in from_onnx(source).graph.node] == ["F"]
+
+
+def test_an_operand_of_unknown_type_is_widened_too():
+    source = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>
+        g (int16[2] x) => (int16[1,2] y) <int32 zero = {0}> {
+            a = com.microsoft.ExpandDims(x, zero) y = Max(x, a) }""")
+    assert run_stock(converted(source), {"x": np.int16([-1, 5])})[0].tolist() == [[-1, 5]]

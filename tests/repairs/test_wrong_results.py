@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from onnx_ops.converters import from_onnx, verify
 from tests.backends import Backend
 from tests.bodies.runtimes import run_reference, run_stock
 from tests.repairs.sources import built, converted, parse
@@ -174,3 +175,38 @@ def test_repairs_need_no_types_after_another_librarys_operator():
     model = converted(source)
     assert "ScatterND" not in {node.op_type for node in model.graph.node}
     assert run_stock(model, feeds)[0].tolist() == [[0, 0, 0], [0, 0, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(float[-1,-1] x) => (float[?] y) { y = Unique(x) }",
+        # As after making an input dynamic by hand.
+        "(float[N,M] x) => (float[?] y) <float[1,1] a> { a = Abs(x) b = Abs(a) y = Unique(b) }",
+        """(float[N,M] x) => (float[] y) <float[1,1] a, int64[1,2] i = {0, 0}, float[1] v = {1}> {
+            a = Abs(x) y = ScatterND<reduction = "add">(a, i, v) }""",
+        """(float[N,M] x) => (float[?] y) <int64 n = {3}, float[1] one = {1}> {
+            y = Loop<body = step (int64 i, bool go, float[1] a) => (bool on, float[?] b) {
+                on = Identity(go) u = Unique(a) m = Add(u, u) b = Concat<axis = 0>(u, m)
+            }>(n, , one) }""",
+    ],
+)
+def test_repairs_do_not_rely_on_sizes_that_a_file_declares_wrongly(text):
+    source, feeds = parse(text), {"x": np.float32([[1, 2, 3], [4, 5, 6]])}
+    np.testing.assert_equal(run_stock(converted(source), feeds), run_stock(source, feeds))
+
+
+def test_a_pad_of_another_rank_than_the_pool(route):
+    source = parse("""(float[1,1,1,2] x) => (float[1,1,?] y)
+        <int64[8] pads = {0, 0, 0, 1, 0, 0, 0, 1}, int64[3] flat = {1, 1, -1}> {
+        a = Pad(x, pads) b = Reshape(a, flat) y = MaxPool<kernel_shape = [2]>(b) }""")
+    assert run_stock(route(source), {"x": np.float32([[[[-1, -2]]]])})[0].tolist() == [[[0, -1, 0]]]
+
+
+def test_verify_does_not_blame_a_model_for_its_repairs(tmp_path):
+    onnx.save(
+        source := parse("(float[N] x) => (float[?] y) { y = Unique(x) }", 13), tmp_path / "a.onnx"
+    )
+    feeds = {"x": np.float32([NAN, 1, 2])}
+    assert verify(tmp_path / "a.onnx", from_onnx(source), feeds).matches
+    assert not verify(tmp_path / "a.onnx", source, feeds).matches

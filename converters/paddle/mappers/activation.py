@@ -52,14 +52,10 @@ def celu(graph: Graph, op: Op) -> ir.Value:
     return graph.op.Where(graph.op.Less(x, 0), curve, x)
 
 
-@mapper("relu6")
-def relu6(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Clip(op.input(0), 0, 6)
-
-
-@mapper("hardtanh")
+@mapper("hardtanh", "relu6")
 def hardtanh(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Clip(op.input(0), op.attr("t_min"), op.attr("t_max"))
+    bounds = (0, 6) if op.plain_name == "relu6" else (op.attr("t_min"), op.attr("t_max"))
+    return graph.op.Clip(op.input(0), *bounds)
 
 
 @mapper("silu", "swish")

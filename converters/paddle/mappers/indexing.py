@@ -38,14 +38,10 @@ def gather_nd(graph: Graph, op: Op) -> ir.Value:
     return graph.op.GatherND(x, index)
 
 
-@mapper("index_sample")
-def index_sample(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.GatherElements(*op.inputs(), axis=1)
-
-
-@mapper("take_along_axis")
+@mapper("take_along_axis", "index_sample")
 def take_along_axis(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.GatherElements(*op.inputs(), axis=op.attr("axis"))
+    axis = 1 if op.name == "index_sample" else op.attr("axis")
+    return graph.op.GatherElements(*op.inputs(), axis=axis)
 
 
 @mapper("embedding")

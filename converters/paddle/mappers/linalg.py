@@ -29,14 +29,9 @@ def matmul(graph: Graph, op: Op) -> ir.Value:
     return _product(graph, op.input(0), op.input(1), op.attr("transpose_x"), op.attr("transpose_y"))
 
 
-@mapper("bmm", "mv")
+@mapper("bmm", "mv", "multi_dot")
 def plain_product(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.MatMul(*op.inputs())
-
-
-@mapper("multi_dot")
-def multi_dot(graph: Graph, op: Op) -> ir.Value:
-    return functools.reduce(graph.op.MatMul, op.input(0))
+    return functools.reduce(graph.op.MatMul, op.input(0) if op.name == "multi_dot" else op.inputs())
 
 
 @mapper("linear_v2")

@@ -35,14 +35,10 @@ def connective(graph: Graph, op: Op) -> ir.Value:
     return graph.standard(op_type, *(cast(graph, x, _BOOL) for x in op.inputs()))
 
 
-@mapper("equal")
+@mapper("equal", "not_equal")
 def equal(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Equal(*op.inputs())
-
-
-@mapper("not_equal")
-def not_equal(graph: Graph, op: Op) -> ir.Value:
-    return graph.op.Not(equal(graph, op))
+    same = graph.op.Equal(*op.inputs())
+    return same if op.plain_name == "equal" else graph.op.Not(same)
 
 
 @mapper("isnan", "isinf", "isfinite")

@@ -29,18 +29,14 @@ def traceable(module: torch.nn.Module) -> Iterator[None]:
     def refuse(*_: Any) -> None:
         raise UnsupportedOpsError(dict(unsupported.values()))
 
+    refusals = (patches.attribute(layer, "forward", refuse) for layer in unsupported)
     # The originals are read under the lock, when no other thread has them swapped.
-    with (
-        _as_container(),
-        patches.patched(
-            *(
-                patches.attribute(owner, name, _in_this_thread(vars(owner)[name], replacement))
-                for owner, name, replacement in _replacements()
-            ),
-            *(patches.attribute(layer, "forward", refuse) for layer in unsupported),
-        ),
-    ):
+    with _as_container(), patches.patched(*(_swap(*each) for each in _replacements()), *refusals):
         yield
+
+
+def _swap(owner: Any, name: str, replacement: Callable[..., Any]) -> patches.Patch:
+    return patches.attribute(owner, name, _in_this_thread(vars(owner)[name], replacement))
 
 
 def _replacements() -> list[tuple[Any, str, Callable[..., Any]]]:

@@ -64,9 +64,8 @@ def _index_of_mode(body: Body, rows: ir.Value, length: ir.Value) -> ir.Value:
         return order, run, cast(body, op.GatherElements(is_number, order, axis=1), DataType.INT32)
 
     def sort_integers() -> Sequence[ir.Value]:
-        return *sort(cast(body, rows, DataType.INT64)), fill(
-            body, op.Shape(rows), 1, DataType.INT32
-        )
+        votes = fill(body, op.Shape(rows), 1, DataType.INT32)
+        return *sort(cast(body, rows, DataType.INT64)), votes
 
     half = cast(body, body.cast_like(body.constant(0.5), rows), DataType.FLOAT)
     order, run, votes = branch(body, op.Equal(half, 0.5), sort_floats, sort_integers)

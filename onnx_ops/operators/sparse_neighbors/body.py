@@ -47,11 +47,8 @@ def submanifold_neighbors(body: Body, indices: ir.Value, shape: ir.Value) -> Seq
         inside = op.And(op.Unsqueeze(inside, [-2]), on_axis)
 
     rows = find_rows(body, grid.keys(sites), op.Reshape(op.Where(inside, wanted, -1), [-1]))
-    return [
-        reshape(
-            body, cast(body, rows, DataType.INT32), [volume(body, kernel), size_of(body, sites, 0)]
-        )
-    ]
+    rows = cast(body, rows, DataType.INT32)
+    return [reshape(body, rows, [volume(body, kernel), size_of(body, sites, 0)])]
 
 
 @body_of(schema.STRIDED_NEIGHBORS)

@@ -27,10 +27,8 @@ def sparse_to_dense(
     zeros = body.cast_like(fill(body, [1, channels], 0, DataType.FLOAT), values)
     table = op.Concat(one_row_per_site(body, values, sites), zeros, axis=0)
     dense = reshape(body, op.Gather(table, rows), [grid.shape, channels])
-    channels_first = op.Equal(body.choice("data_format"), 1)
-    return branch(
-        body, channels_first, lambda: [op.Transpose(dense, perm=[0, 4, 1, 2, 3])], lambda: [dense]
-    )
+    first = op.Equal(body.choice("data_format"), 1)
+    return branch(body, first, lambda: [op.Transpose(dense, perm=[0, 4, 1, 2, 3])], lambda: [dense])
 
 
 @body_of(DENSE_TO_SPARSE)
@@ -54,9 +52,8 @@ def sparse_add(
 ) -> Sequence[ir.Value]:
     op = body.op
     grid = Grid(body, shape)
-    distinct, out_rows = group(
-        body, grid.keys(grid.inside(op.Concat(a_indices, b_indices, axis=0)))
-    )
+    sites = grid.inside(op.Concat(a_indices, b_indices, axis=0))
+    distinct, out_rows = group(body, grid.keys(sites))
     a, b = one_row_per_site(body, a_values, a_indices), one_row_per_site(body, b_values, b_indices)
     values = op.Concat(a, b, axis=0)
     # -0 is the one number that changes nothing it is added to. ScatterElements adds in row order,

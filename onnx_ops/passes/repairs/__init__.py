@@ -10,7 +10,7 @@ import onnx_ir as ir
 from onnx_ir.passes import common
 
 from onnx_ops.graph.editing import replace_node
-from onnx_ops.graph.folding import FoldingGraph
+from onnx_ops.graph.nodes import Graph
 from onnx_ops.graph.targets import OPSETS, Target
 from onnx_ops.passes.repairs import (
     folded_pads,
@@ -33,6 +33,12 @@ class NoKernelError(ValueError):
         return "; ".join(self.args[0].values())
 
 
+def repair_reads_sizes(node: ir.Node) -> bool:
+    """Tell whether a node may become some that read `Shape`, and so rely on declared sizes."""
+    reduces = node.op_type == "ScatterND" and "reduction" in node.attributes
+    return reduces or node.op_type in (*group_norm.OPERATORS, *unique_nan.OPERATORS)
+
+
 def repair(
     model: ir.Model, target: Target, name_of: Callable[[ir.Node], str] = lambda node: node.op_type
 ) -> dict[str, str]:
@@ -45,7 +51,7 @@ def repair(
         if rewrite is None or node.domain:
             continue
         try:
-            if outputs := rewrite(graph := FoldingGraph(opset), node):
+            if outputs := rewrite(graph := Graph(opset), node):
                 replace_node(node, graph, outputs)
                 # What one repair writes may need another.
                 pending += ((new, origin) for new in graph.nodes)

@@ -26,8 +26,8 @@ def rewrite(graph: Graph, node: ir.Node) -> list[ir.Value] | None:
     # It folds only along a chain in which each node has one reader.
     while len(readers := node.successors()) == 1 and readers[0].op_type in _REMOVABLE:
         node = readers[0]
-    pool = next((each for each in readers if each.op_type in ("AveragePool", "MaxPool")), None)
-    if pool is None:
+    if not any(each.op_type in ("AveragePool", "MaxPool") for each in readers):
         return None
-    every = range(len(pool.attributes.get_ints("kernel_shape", ())) + 2)
-    return [graph.op.Pad(x, pads, filler, graph.constant(every))]
+    amounts = constant_of(pads)
+    count = len((x and x.shape) or ()) if amounts is None else amounts.size // 2
+    return [graph.op.Pad(x, pads, filler, graph.constant(range(count)))] if count else None

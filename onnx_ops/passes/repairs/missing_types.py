@@ -126,16 +126,21 @@ def in_wider_type(
     graph: Graph, node: ir.Node, dtype: ir.DataType, wide: ir.DataType
 ) -> list[ir.Value]:
     """Return a node's outputs, having computed in `wide` what it computes in `dtype`."""
-    first = _typed_port(node)
-    inputs = [cast(graph, x, wide) if x and x.dtype == dtype else x for x in node.inputs[first:]]
-    inputs, count = [*node.inputs[:first], *inputs], len(node.outputs)
-    made = graph.standard(node.op_type, *inputs, outputs=count, **attributes_of(node))
     schema = onnx.defs.get_schema(node.op_type, graph.opset)
-    ports = [schema.outputs[min(i, len(schema.outputs) - 1)] for i in range(count)]
-    tied = (port.type_str == schema.inputs[first].type_str for port in ports)
+    group = schema.inputs[_typed_port(node)].type_str
+
+    def is_narrow(x: ir.Value, ports: Any, position: int) -> bool:
+        return ports[min(position, len(ports) - 1)].type_str == group or x.dtype == dtype != _T.BOOL
+
+    inputs = [
+        cast(graph, x, wide) if x and is_narrow(x, schema.inputs, i) else x
+        for i, x in enumerate(node.inputs)
+    ]
+    settings, count = node.attributes.values(), len(node.outputs)
+    graph.nodes.append(new := ir.Node("", node.op_type, inputs, settings, num_outputs=count))
     return [
-        cast(graph, y, dtype if is_tied else old.dtype or y.dtype)
-        for y, old, is_tied in zip(made if count > 1 else [made], node.outputs, tied, strict=True)
+        cast(graph, y, dtype) if is_narrow(old, schema.outputs, i) else y
+        for i, (y, old) in enumerate(zip(new.outputs, node.outputs, strict=True))
     ]
 
 
