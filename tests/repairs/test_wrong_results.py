@@ -37,9 +37,9 @@ def test_scatter_nd_loses_updates(route):
 @given(st.data(), st.sampled_from(["add", "mul", "max", "min"]), st.booleans())
 def test_a_repaired_scatter_is_onnxs_at_any_rank(data, reduction, ranks_known):
     shape = data.draw(arrays.array_shapes(max_dims=4, max_side=3))
-    depth = data.draw(st.integers(1, len(shape)))
+    depth = data.draw(st.integers(0 if ranks_known else 1, len(shape)))
     batch = data.draw(arrays.array_shapes(min_dims=0, max_dims=2, min_side=0, max_side=3))
-    rng, sizes = np.random.default_rng(0), np.array(shape[:depth])
+    rng, sizes = np.random.default_rng(0), np.array(shape[:depth], np.int64)
     feeds = {
         "x": rng.integers(-3, 4, shape).astype(np.float32),
         "i": rng.integers(-sizes, sizes, (*batch, depth)),

@@ -33,7 +33,9 @@ def scatter_at(
     sizes, total = o.Slice(dims, [0], depth), volume(graph, o.Shape(places, end=-1))
     rows = reshape(graph, cast(graph, places, ir.DataType.INT64), [total, depth])
     cells = volume(graph, sizes)
-    if not places.shape or places.shape[-1] != 1:
+    if places.shape and places.shape[-1] == 0:
+        rows = fill(graph, [total, 1], 0, rows.dtype)
+    elif not places.shape or places.shape[-1] != 1:
         # onnxruntime broadcasts quickly only along a long last axis.
         rows, limits, axes = o.Transpose(rows), o.Unsqueeze(sizes, [1]), arange(graph, depth)
         rows = o.Add(rows, o.Mul(cast(graph, o.Less(rows, 0), rows.dtype), limits))
