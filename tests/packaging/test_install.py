@@ -62,7 +62,7 @@ def test_the_wheel_works_on_the_oldest_runtime(wheel, tmp_path):
         tmp_path / "env", wheel, "onnxruntime==1.20.1", "pytest", "hypothesis"
     )
     check_main_job(programs, tmp_path)
-    for folder in "tests", "benchmarks", "models":
+    for folder in "tests", "benchmarks", "models", "custom_ops_cpp":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     suites = ["tests/ops", "tests/released", "tests/test_session.py"]
     suites += ["tests/repairs/test_wrong_results.py"]

@@ -5,7 +5,6 @@ import paddle
 import pytest
 import torch
 
-import onnx_ops
 from onnx_ops.converters import (
     UnsupportedOpsError,
     from_onnx,
@@ -14,22 +13,12 @@ from onnx_ops.converters import (
     torch_translation_table,
 )
 from tests.paddle_converter.compare import check, floats, run_onnx, save
-
-
-class Function(torch.nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, x):
-        return self.function(x)
+from tests.torch_converter.compare import Function, assert_matches, convert
 
 
 def assert_like_torch(function, x, tolerance=0, **options):
     x = torch.as_tensor(x)
-    model = from_torch(Function(function), (x,), **options)
-    (y,) = onnx_ops.InferenceSession(model).run(None, {"x": x.numpy()})
-    np.testing.assert_allclose(y, function(x), rtol=0, atol=tolerance, strict=True)
+    assert_matches(convert(function, x, **options), function, x, tolerance=tolerance)
 
 
 def test_a_pad_before_a_pool():
@@ -47,8 +36,8 @@ def test_unique_with_nan(tmp_path):
 
 
 def test_a_transform_and_a_group_norm_from_torch():
-    assert_like_torch(lambda x: torch.view_as_real(torch.fft.rfft(x)), floats(5000), 1e-3)
-    assert_like_torch(lambda x: torch.group_norm(x, 2), floats(2, 4, 5, 5) + 1000, 2e-3)
+    assert_like_torch(lambda x: torch.view_as_real(torch.fft.rfft(x)), floats(5000), 1e-4)
+    assert_like_torch(lambda x: torch.group_norm(x, 2), floats(2, 4, 5, 5) + 1000, 1e-3)
 
 
 def test_a_scatter_from_torchs_own_exporter():
